@@ -1,0 +1,1 @@
+"""Level weights, support vector machines and model selection, on kernels alone."""

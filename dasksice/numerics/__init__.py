@@ -1,0 +1,1 @@
+"""Arithmetic with no knowledge of data sets: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Validated settings, shared by job files and estimators."""

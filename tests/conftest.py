@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, one subfolder each."""
+    if not os.environ.get("DASKSICE_DATA"):
+        pytest.skip("set DASKSICE_DATA to the folder of public data sets")
+    return Path(os.environ["DASKSICE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def client():
+    """Two real worker processes on loopback."""
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+        ) as cluster,
+        Client(cluster, set_as_default=False) as connected,
+    ):
+        yield connected

@@ -1,0 +1,53 @@
+"""What every descriptor promises: one sequence in, one (levels, length) array out."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from dasksice.features.schema import Schema
+from dasksice.options import Options
+
+Fitted = Mapping[str, np.ndarray]
+
+
+class Description(NamedTuple):
+    """Float32 (levels, length) vectors, and named diagnostics with one value a level."""
+
+    vectors: np.ndarray
+    diagnostics: Mapping[str, np.ndarray]
+
+
+class Descriptor(Options):
+    """A way to turn a sequence into vectors whose plain dot product is the right inner product.
+
+    An instance is its own settings: it validates a [[descriptor]] table, travels to workers and
+    is saved with the model. Whatever it learns from training rows is passed in as `fitted`.
+    """
+
+    kind: str
+    kernel: Literal["gaussian", "linear"] = "gaussian"
+
+    # Raise it whenever the same settings start to give other vectors: it keys the cache.
+    version: ClassVar[int] = 1
+
+    @abstractmethod
+    def shape(self, schema: Schema) -> tuple[int, int]:
+        """(levels, length) for such data, or an `InputError` if the descriptor cannot apply."""
+
+    @abstractmethod
+    def transform(self, sequence: np.ndarray, schema: Schema, fitted: Fitted) -> Description:
+        """Describe one clean sequence."""
+
+    def level_names(self) -> list[str]:
+        """A short caption for each level."""
+        return [self.kind]
+
+    def learns(self, schema: Schema) -> bool:
+        """Whether `fit` must see training rows before `transform` can run."""
+        return False
+
+    def fit(self, sample: Sequence[np.ndarray], schema: Schema) -> Fitted:
+        """Learn what `transform` needs from a sample of training rows."""
+        return {}

@@ -1,0 +1,109 @@
+"""Where tasks run: on a Dask client if there is one, or else on this process's threads."""
+
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import dask.bag
+import dask.threaded
+from dask.core import flatten
+from dask.task_spec import Task
+from dask.typing import DaskCollection
+from threadpoolctl import ThreadpoolController
+
+from dasksice.pipeline.progress import Progress
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass
+class Engine:
+    """Runs a stage's tasks, shows their progress and adds up the seconds by stage."""
+
+    client: "Client | None" = None
+    progress: Progress = field(default_factory=Progress)
+    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+    def map(
+        self, stage: str, task: Callable[[Item], Result], items: Sequence[Item]
+    ) -> list[Result]:
+        """Run `task` on every item, as a bag with one partition an item, named after the stage."""
+        if not items:
+            return []
+        name = f"{stage}-{uuid.uuid4().hex}"
+        graph = {
+            (name, number): Task((name, number), _partition, partial(task, item))
+            for number, item in enumerate(items)
+        }
+        bag = dask.bag.Bag(graph, name, len(items))
+        return [result for (result,) in self.compute(stage, bag)]
+
+    def compute(
+        self, stage: str, collection: DaskCollection, keys: Sequence[Any] | None = None
+    ) -> list[Any]:
+        """Compute the blocks of a collection with the given keys; by default, all of them."""
+        keys = list(flatten(collection.__dask_keys__()) if keys is None else keys)
+        if not keys:
+            return []
+        graph = collection.__dask_optimize__(collection.__dask_graph__(), keys)
+        with self.progress.stage(stage, len(keys)) as advance:
+            run = self._on_threads if self.client is None else self._on_workers
+            return run(graph, keys, advance)
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds[stage] += time.perf_counter() - start
+
+    def _on_threads(self, graph: Any, keys: list[Any], advance: Callable[[], None]) -> list[Any]:
+        wanted = set(keys)
+
+        def finished(key: Any, *_: Any) -> None:
+            if key in wanted:
+                advance()
+
+        with one_blas_thread():
+            callbacks = [(None, None, None, finished, None)]
+            return list(dask.threaded.get(graph, keys, callbacks=callbacks))
+
+    def _on_workers(self, graph: Any, keys: list[Any], advance: Callable[[], None]) -> list[Any]:
+        from distributed import as_completed
+
+        assert self.client is not None
+        futures = self.client.get(graph, keys, sync=False)
+        try:
+            for future in as_completed(futures, loop=self.client.loop):
+                if future.status != "finished":
+                    future.result()
+                advance()
+            return self.client.gather(futures)
+        finally:
+            self.client.cancel(futures)
+
+
+def one_blas_thread() -> Any:
+    """Dask runs one task a core, so BLAS must not spread each of them over all the cores."""
+    return _thread_pools().limit(limits=1)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy brings its own BLAS, which must be loaded to be seen.
+
+    return ThreadpoolController()
+
+
+def _partition(task: Callable[[], Result]) -> list[Result]:
+    return [task()]

@@ -1,0 +1,44 @@
+"""What every reader promises: one file in, its sequences out."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from dasksice.features.skeletons import Skeleton
+from dasksice.options import Options
+
+
+@dataclass(frozen=True)
+class Record:
+    """One sequence as its file holds it, before any cleaning.
+
+    `values` is (frames, channels), (frames, joints, coordinates) or, for an image,
+    (height, width, channels). `name` tells apart the sequences of one file, and is empty when
+    there is only one. `columns` go to the table; `counts` tally what the reader left out.
+    """
+
+    values: np.ndarray
+    name: str = ""
+    columns: Mapping[str, str | int | float] = field(default_factory=dict)
+    channels: tuple[str, ...] | None = None
+    skeleton: Skeleton | None = None
+    times: np.ndarray | None = None
+    counts: Mapping[str, int] = field(default_factory=dict)
+
+
+class Reader(Options):
+    """One input format. An instance holds the format's options and travels to workers."""
+
+    format: str
+
+    # The file names that a folder is searched for, without regard to case.
+    patterns: ClassVar[tuple[str, ...]]
+    kind: ClassVar[Literal["series", "image"]] = "series"
+
+    @abstractmethod
+    def read(self, path: Path) -> Iterator[Record]:
+        """Yield the file's sequences, or raise an `InputError` naming file, line and cause."""

@@ -1,0 +1,84 @@
+"""Plain files under any fsspec URL."""
+
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import Any
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+Location = str | os.PathLike[str]
+
+
+def absolute(location: Location) -> str:
+    """The same place, spelt so that it does not depend on a worker's current folder."""
+    text = os.fspath(location).removeprefix("file://")
+    return text.rstrip("/") if "://" in text else str(Path(text).expanduser().absolute())
+
+
+def is_local(url: str) -> bool:
+    return isinstance(fsspec.url_to_fs(url)[0], LocalFileSystem)
+
+
+def exists(url: str) -> bool:
+    filesystem, path = _fresh(url)
+    return bool(filesystem.exists(path))
+
+
+def children(url: str) -> list[str]:
+    """The names inside a folder; none if there is no such folder."""
+    filesystem, path = _fresh(url)
+    try:
+        return sorted(name.rsplit("/", 1)[-1] for name in filesystem.ls(path, detail=False))
+    except FileNotFoundError:
+        return []
+
+
+def details(url: str) -> dict[str, dict[str, Any]]:
+    """What the file system knows of every file below `url`, by relative path."""
+    filesystem, path = _fresh(url)
+    found = filesystem.find(path, detail=True)
+    return {name.removeprefix(path).lstrip("/"): facts for name, facts in found.items()}
+
+
+def remove(url: str) -> None:
+    filesystem, path = _fresh(url)
+    if filesystem.exists(path):
+        filesystem.rm(path, recursive=True)
+
+
+def read_bytes(url: str) -> bytes:
+    filesystem, path = _fresh(url)
+    return bytes(filesystem.cat_file(path))
+
+
+def write_bytes(url: str, content: bytes) -> None:
+    """Replace a file in one step, so that no reader ever sees a part of it."""
+    filesystem, path = _fresh(url)
+    if not is_local(url):
+        filesystem.pipe_file(path, content)
+        return
+    draft = Path(f"{path}.{uuid.uuid4().hex}.partial")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_json(url: str) -> Any:
+    return json.loads(read_bytes(url))
+
+
+def write_json(url: str, content: Any) -> None:
+    write_bytes(url, (json.dumps(content, indent=2, allow_nan=False) + "\n").encode())
+
+
+def _fresh(url: str) -> tuple[fsspec.AbstractFileSystem, str]:
+    filesystem, path = fsspec.url_to_fs(url)
+    # Other processes write here too, so a remembered listing cannot be trusted.
+    filesystem.invalidate_cache()
+    return filesystem, path

@@ -1,0 +1,124 @@
+"""The sequence store: parts that hold the values, and an index that a commit swaps in whole."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import zarr
+
+from dasksice.errors import InputError
+from dasksice.features.schema import Schema
+from dasksice.store import files
+from dasksice.store.fingerprints import fingerprint
+from dasksice.store.parts import ENTRY, Rows
+
+FORMAT = "dasksice-sequences"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class SequenceStore:
+    """A store's index, in memory. Values stay on disk until `rows(...).read()`.
+
+    `table` has a row a sequence and a unique text `id` column; a missing text value is "".
+    `counts` tallies what cleaning dropped or filled; `origin` records how the store was made.
+    """
+
+    url: str
+    schema: Schema
+    entries: np.ndarray
+    table: pd.DataFrame
+    counts: Mapping[str, int]
+    origin: Mapping[str, Any]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @property
+    def checksums(self) -> np.ndarray:
+        """A hash of each sequence's content."""
+        return self.entries["checksum"]
+
+    def rows(self, positions: np.ndarray | slice = slice(None)) -> Rows:
+        return Rows(self.url, self.entries[positions])
+
+    @classmethod
+    def open(cls, location: files.Location) -> "SequenceStore":
+        url = files.absolute(location)
+        header = read_header(url)
+        if header is None:
+            raise InputError(f"{url} is not a sequence store; make one with `dasksice ingest`")
+        if header["version"] > FORMAT_VERSION:
+            raise InputError(f"{url} was written by a later dasksice; upgrade to open it")
+        damaged = f"the index of {url} is damaged; ingest the data again"
+        try:
+            arrays = {
+                name: np.asarray(
+                    zarr.open_array(f"{url}/indexes/{header['index']}/{name}", mode="r")[:]
+                )
+                for name in header["arrays"]
+            }
+        except (FileNotFoundError, RuntimeError, ValueError) as error:
+            raise InputError(damaged) from error
+        if _index_checksum(arrays) != header["checksum"]:
+            raise InputError(damaged)
+        entries = np.zeros(len(arrays["offset"]), ENTRY)
+        entries["part"] = np.array(header["parts"])[arrays["part"]]
+        for name in ("offset", "shape", "checksum"):
+            entries[name] = arrays[name]
+        columns = {name: arrays[f"column{n}"].tolist() for n, name in enumerate(header["columns"])}
+        schema = Schema.parse(header["schema"], url)
+        return cls(url, schema, entries, pd.DataFrame(columns), header["counts"], header["origin"])
+
+    def commit(self) -> None:
+        """Make this index the store's. Until the last write, readers see the store as it was."""
+        parts, part_numbers = np.unique(self.entries["part"], return_inverse=True)
+        arrays = {name: self.entries[name] for name in ("offset", "shape", "checksum")}
+        arrays["part"] = part_numbers
+        arrays |= {f"column{n}": _storable(self.table[name]) for n, name in enumerate(self.table)}
+        index = uuid.uuid4().hex
+        for name, values in arrays.items():
+            url = f"{self.url}/indexes/{index}/{name}"
+            zarr.create_array(url, data=values, chunks=values.shape)
+        header = {
+            "format": FORMAT,
+            "version": FORMAT_VERSION,
+            "index": index,
+            "arrays": list(arrays),
+            "checksum": _index_checksum(arrays),
+            "parts": parts.tolist(),
+            "columns": list(self.table),
+            "schema": self.schema.model_dump(mode="json"),
+            "counts": dict(self.counts),
+            "origin": dict(self.origin),
+        }
+        group = {"zarr_format": 3, "node_type": "group", "attributes": header}
+        files.write_json(f"{self.url}/zarr.json", group)
+
+
+def read_header(url: str) -> dict[str, Any] | None:
+    """The attributes of the store at `url`, or None if there is none."""
+    try:
+        header = files.read_json(f"{url}/zarr.json")["attributes"]
+    except (FileNotFoundError, NotADirectoryError, KeyError, ValueError):
+        return None
+    return header if header.get("format") == FORMAT else None
+
+
+def _storable(column: pd.Series) -> np.ndarray:
+    values = column.to_numpy()
+    if values.dtype.kind in "biuf":
+        return values
+    return np.array(column.astype("string").fillna("").tolist(), np.dtypes.StringDType())
+
+
+def _index_checksum(arrays: Mapping[str, np.ndarray]) -> str:
+    return fingerprint(
+        {
+            name: values if values.dtype.kind in "biuf" else values.tolist()
+            for name, values in arrays.items()
+        }
+    )

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
+from dasksice.features.preparation import Preparation
 from dasksice.features.schema import Schema
 from dasksice.options import Options
 
@@ -51,3 +52,9 @@ class Descriptor(Options):
     def fit(self, sample: Sequence[np.ndarray], schema: Schema) -> Fitted:
         """Learn what `transform` needs from a sample of training rows."""
         return {}
+
+
+class SeriesDescriptor(Descriptor):
+    """A descriptor of sequences in time, which `prepare` puts in a standard form first."""
+
+    prepare: Preparation = Preparation()

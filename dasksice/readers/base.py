@@ -42,3 +42,11 @@ class Reader(Options):
     @abstractmethod
     def read(self, path: Path) -> Iterator[Record]:
         """Yield the file's sequences, or raise an `InputError` naming file, line and cause."""
+
+    def companions(self, path: Path) -> list[Path]:
+        """The other files that reading `path` consults, so that a cache notices their changes."""
+        return []
+
+    def select(self, found: list[Path]) -> list[Path]:
+        """Which of the files that match `patterns` in one searched folder tree are to be read."""
+        return found

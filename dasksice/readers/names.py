@@ -1,0 +1,15 @@
+"""What public sets say in their file names."""
+
+import re
+from pathlib import Path
+
+Columns = dict[str, str | int | float]
+
+MSR_NAME = r"a(?P<label>\d+)_s(?P<subject>\d+)_e(?P<trial>\d+)"
+
+
+def name_columns(pattern: str, path: Path) -> Columns:
+    """The named groups of `pattern` in the file's stem, or none if the file has been renamed."""
+    match = re.search(pattern, path.stem, re.IGNORECASE)
+    groups = match.groupdict() if match else {}
+    return {key: int(text) if text.isdecimal() else text for key, text in groups.items()}

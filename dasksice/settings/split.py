@@ -1,0 +1,64 @@
+"""The job's [split] table: which rows train and which are scored."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
+
+from dasksice.options import Options
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+Value = str | bool | int | float
+Values = Annotated[tuple[Value, ...], BeforeValidator(_listed), Field(min_length=1)]
+Selection = Annotated[dict[str, Values], Field(min_length=1)]
+
+PROTOCOLS = ("test", "train", "folds", "leave_out", "repeats", "forward")
+# The protocols that each further key has a meaning for.
+APPLIES_TO = {
+    "stratify": ("folds", "repeats"),
+    "test_share": ("repeats",),
+    "steps": ("forward",),
+    "gap": ("forward",),
+}
+
+
+class Split(Options):
+    """One evaluation protocol, and the classes it is run on."""
+
+    test: Selection | None = Field(None, description="Score the rows with these column values")
+    train: Selection | None = Field(None, description="Train on the rows with these column values")
+    folds: StrictInt | None = Field(None, ge=2, description="Stratified, grouped cross-validation")
+    leave_out: str | Literal[True] | None = Field(
+        None, description="Score each value of this column in turn; true for each group"
+    )
+    repeats: StrictInt | None = Field(None, ge=1, le=10_000, description="Random group splits")
+    forward: str | None = Field(None, description="Train on the past of this time column")
+
+    stratify: Annotated[tuple[str, ...], BeforeValidator(_listed)] = Field(
+        (), description="Columns to balance as well as the label"
+    )
+    test_share: float = Field(0.5, gt=0, lt=1, description="The share of groups a repeat scores")
+    steps: StrictInt = Field(4, ge=1, le=10_000, description="How many periods `forward` scores")
+    gap: float = Field(0, ge=0, description="Time left unused before each scored period")
+    classes: Selection | None = Field(None, description="The labels to keep, or named such lists")
+    seed: StrictInt = Field(0, ge=0, description="Seeds `folds` and `repeats`")
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _name_a_plain_list(cls, given: Any) -> Any:
+        return given if given is None or isinstance(given, dict) else {"": given}
+
+    @model_validator(mode="after")
+    def _check_protocol(self) -> Self:
+        chosen = [name for name in PROTOCOLS if getattr(self, name) is not None]
+        if not chosen:
+            raise ValueError(f"give one of {', '.join(PROTOCOLS)}")
+        if len(chosen) > 1 and chosen != ["test", "train"]:
+            raise ValueError(f"give one protocol, not {' and '.join(chosen)}")
+        for key, protocols in APPLIES_TO.items():
+            if getattr(self, key) != Split.model_fields[key].default and chosen[0] not in protocols:
+                raise ValueError(f"{key} goes with {' or '.join(protocols)}, not with {chosen[0]}")
+        return self

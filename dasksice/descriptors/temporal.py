@@ -1,0 +1,80 @@
+"""Any descriptor over a pyramid of overlapping windows (Cov3DJ)."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from dasksice.descriptors.base import Description, Descriptor, Fitted, SeriesDescriptor
+from dasksice.descriptors.covariance import Covariance
+from dasksice.descriptors.registry import AnyDescriptor
+from dasksice.errors import InputError
+from dasksice.features.schema import Schema
+
+_WORST = {"converged": np.all, "gap": np.max}
+
+
+class Temporal(Descriptor):
+    """The descriptor `of` the whole clip, then of 3 half-overlapping halves, 7 quarters and so on.
+
+    The clip is smoothed, centred, sized and turned once, so its windows keep their places
+    relative to each other. Windows join along the length, and each layer weighs the same.
+    """
+
+    kind: Literal["temporal"] = "temporal"
+    of: AnyDescriptor = Covariance()
+    depth: int = Field(3, ge=1, le=5)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _inherit_the_kernel(cls, given: Any, validate: Any) -> "Temporal":
+        made = validate(given)
+        if isinstance(given, Mapping) and "kernel" not in given:
+            # The instance is frozen to everyone else, and nobody else has seen it yet.
+            made.__dict__["kernel"] = made.of.kernel
+        return made
+
+    def shape(self, schema: Schema) -> tuple[int, int]:
+        if schema.kind != "series":
+            raise InputError("a temporal hierarchy is for sequences, and the data are images")
+        levels, length = self.of.shape(schema)
+        return levels, length * len(windows(1, self.depth))
+
+    def level_names(self) -> list[str]:
+        return self.of.level_names()
+
+    def learns(self, schema: Schema) -> bool:
+        return self.of.learns(schema)
+
+    def fit(self, sample: Sequence[np.ndarray], schema: Schema) -> Fitted:
+        return self.of.fit(sample, schema)
+
+    def transform(self, sequence: np.ndarray, schema: Schema, fitted: Fitted) -> Description:
+        inner = self.of
+        if isinstance(inner, SeriesDescriptor):
+            whole, remaining = inner.prepare.split()
+            sequence = whole.apply(sequence, schema)
+            inner = inner.model_copy(update={"prepare": remaining})
+        vectors, diagnostics = [], []
+        for window, weight in windows(len(sequence), self.depth):
+            part = inner.transform(sequence[window], schema, fitted)
+            vectors.append(part.vectors * weight)
+            diagnostics.append(part.diagnostics)
+        summary = {
+            name: _WORST.get(name, np.mean)([each[name] for each in diagnostics], axis=0)
+            for name in diagnostics[0]
+        }
+        return Description(np.concatenate(vectors, axis=1), summary)
+
+
+def windows(frames: int, depth: int) -> list[tuple[slice, float]]:
+    """Each window, which is never empty, and its weight; the squared weights sum to 1."""
+    found = []
+    for layer in range(1, depth + 1):
+        steps = 2**layer
+        weight = (depth * (steps - 1)) ** -0.5
+        for step in range(steps - 1):
+            start, stop = step * frames // steps, -(-(step + 2) * frames // steps)
+            found.append((slice(start, stop), weight))
+    return found

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dasksice.learning.metrics import NORMAL_QUANTILE, independent_units, mean_rate
+from dasksice.learning.metrics import NORMAL_QUANTILE, independent_units, mean_rate, worth
 
 # Below this, a tail is lost in the rounding of the Fourier transform that sums it.
 SMALLEST_P_VALUE = 1e-10
@@ -30,9 +30,10 @@ def paired_difference(
     """
     gains = np.asarray(correct_a, np.int64) - np.asarray(correct_b, np.int64)
     units = independent_units(groups, np.arange(len(gains)))
-    estimate = mean_rate(gains, np.zeros_like(gains), units)
+    strata = np.zeros_like(gains)
+    estimate = mean_rate(gains, strata, units)
     # As if one more row had disagreed, so that methods that agree throughout still get a width.
-    margin = float(np.hypot(estimate.margin(), NORMAL_QUANTILE / len(gains)))
+    margin = float(np.hypot(estimate.margin(worth(strata, units)), NORMAL_QUANTILE / len(gains)))
     p_value = _sign_flip_test(np.bincount(units, gains).astype(np.int64))
     low, high = max(-1.0, estimate.value - margin), min(1.0, estimate.value + margin)
     return Difference(estimate.value, low, high, p_value)

@@ -30,7 +30,9 @@ def assign_folds(
     order = np.lexsort((_draws(units, keys, seed), _sole_stratum(units, strata), -sizes))
     starts = np.searchsorted(cell_units, np.arange(len(sizes) + 1))
     count = min(count, len(sizes))
-    return _deal(order, starts, cell_strata, cell_sizes, np.bincount(strata), count)[units]
+    # Integer costs, so that ties fall alike on every processor.
+    rarity = 2**36 // np.bincount(strata)
+    return _deal(order, starts, cell_strata, cell_sizes, rarity, count)[units]
 
 
 def hold_out(
@@ -127,7 +129,7 @@ def _deal(
     starts: np.ndarray,
     strata: np.ndarray,
     sizes: np.ndarray,
-    totals: np.ndarray,
+    rarity: np.ndarray,
     count: int,
 ) -> np.ndarray:
     """Give each unit in turn to the fold that has least of its strata, or else fewest rows.
@@ -136,14 +138,14 @@ def _deal(
     The choice is the one that adds least to the chi-squared statistic of folds against strata.
     """
     folds = np.zeros(len(order), np.int64)
-    held = np.zeros((count, len(totals)), np.int64)
+    held = np.zeros((count, len(rarity)), np.int64)
     rows = np.zeros(count, np.int64)
     for unit in order:
-        best, least = 0, np.inf
+        best, least = 0, 2**62
         for fold in range(count):
-            cost = 0.0
+            cost = 0
             for cell in range(starts[unit], starts[unit + 1]):
-                cost += sizes[cell] * held[fold, strata[cell]] / totals[strata[cell]]
+                cost += sizes[cell] * held[fold, strata[cell]] * rarity[strata[cell]]
             if cost < least or (cost == least and rows[fold] < rows[best]):
                 best, least = fold, cost
         folds[unit] = best

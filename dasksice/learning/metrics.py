@@ -24,13 +24,17 @@ class Estimate(NamedTuple):
     value: float
     shifts: np.ndarray
 
-    def margin(self) -> float:
-        """The half-width of the jackknife's 95% Student interval."""
+    def margin(self, groups_worth: float) -> float:
+        """The half-width of the jackknife's 95% Student interval.
+
+        Groups of unequal size give fewer degrees of freedom than their number; see `worth`.
+        """
         count = len(self.shifts)
         if count < 2:
             return 0.0
+        quantile = stdtrit(max(groups_worth - 1, 1), 0.975)
         # Sorted, so that rounding does not depend on how the groups are numbered.
-        return float(stdtrit(count - 1, 0.975) * np.sqrt((count - 1) * np.sort(self.shifts).var()))
+        return float(quantile * np.sqrt((count - 1) * np.sort(self.shifts).var()))
 
 
 def evaluate(
@@ -65,7 +69,7 @@ def evaluate(
     for name, estimate in estimates.items():
         if estimate is not None:
             strata = np.zeros_like(truth) if name == "accuracy" else truth
-            best, worst = _worth(strata, rows), _worth(strata, groups)
+            best, worst = worth(strata, rows), worth(strata, groups)
             # An AUC averages over pairs, so it can vary less than any rate over as many rows.
             trials = min(_trials(estimate, best, worst), np.inf if name == "auc" else best)
             result[name], intervals[name] = estimate.value, _wilson(estimate.value, trials)
@@ -104,6 +108,12 @@ def mean_rate(values: np.ndarray, strata: np.ndarray, groups: np.ndarray) -> Est
     return Estimate(float(rates.mean()), np.bincount(cell_groups, shifts) / len(rates))
 
 
+def worth(strata: np.ndarray, units: np.ndarray) -> float:
+    """The trials that a mean over strata is worth if each unit is all right or all wrong (Kish)."""
+    weights = np.sort(np.bincount(units, 1 / np.bincount(strata)[strata]))
+    return float(weights.sum() ** 2 / np.square(weights).sum())
+
+
 def _shifts(
     total: np.ndarray, count: np.ndarray | int, sums: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
@@ -112,7 +122,7 @@ def _shifts(
 
 
 def _macro_auc(truth: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> Estimate | None:
-    """One class against the rest, among the rows that have a score for it, averaged over classes."""
+    """The mean over classes of one against the rest, among the rows with a score for it."""
     count = groups.max() + 1
     areas, shifts = [], np.zeros(count)
     for label in np.unique(truth):
@@ -139,12 +149,6 @@ def _below(values: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     return (rivals.searchsorted(values, "left") + rivals.searchsorted(values, "right")) / 2
 
 
-def _worth(strata: np.ndarray, units: np.ndarray) -> float:
-    """The trials that a mean over strata is worth if each unit is all right or all wrong (Kish)."""
-    weights = np.sort(np.bincount(units, 1 / np.bincount(strata)[strata]))
-    return float(weights.sum() ** 2 / np.square(weights).sum())
-
-
 def _trials(estimate: Estimate, best: float, worst: float) -> float:
     """The number of independent trials that would vary as much as the estimate does.
 
@@ -152,7 +156,7 @@ def _trials(estimate: Estimate, best: float, worst: float) -> float:
     leans on an assumed one: that of a count midway, in ratio, between the `best` and `worst` cases.
     """
     spread = estimate.value * (1 - estimate.value)
-    measured = (estimate.margin() / NORMAL_QUANTILE) ** 2
+    measured = (estimate.margin(worst) / NORMAL_QUANTILE) ** 2
     assumed = 1 / np.sqrt(best * worst)
     errors = best * spread
     return float((errors + EVEN_TRUST_ERRORS) / (best * measured + EVEN_TRUST_ERRORS * assumed))

@@ -15,6 +15,7 @@ from dasksice.pipeline.cohort import Cohort, encode, require_values
 from dasksice.settings.split import Selection, Split, Value
 
 MOST_FOLDS = 10_000
+MOST_POSITIONS = 100_000_000  # Folds times rows: 800 MB of indices.
 NUMERAL = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?")
 
 
@@ -30,6 +31,8 @@ class Fold:
 
 def outer_folds(split: Split | None, cohort: Cohort) -> list[Fold]:
     """The folds of `split`; without one, a single fold that trains on every labelled row."""
+    if not len(cohort.classes):
+        raise InputError("data.label: no row has a label")
     if split is None:
         folds = [Fold("all", np.flatnonzero(cohort.labels >= 0), np.zeros(0, np.int64))]
     else:
@@ -87,8 +90,6 @@ def _subset_folds(split: Split, cohort: Cohort, subset: str, rows: np.ndarray) -
         yield Fold(subset or "test", *_named(split, cohort, rows))
         return
     rows = rows[cohort.labels[rows] >= 0]
-    if not len(rows):
-        raise InputError("data.label: no row has a label")
     protocol = _forward if split.forward else _leave_out if split.leave_out else _random
     contents = codes(cohort.store.checksums)
     for name, may_train, is_test in protocol(split, cohort, rows):
@@ -127,6 +128,7 @@ def _random(split: Split, cohort: Cohort, rows: np.ndarray) -> Masks:
             "set data.group to another column, or to false"
         )
     keys = cohort.store.checksums[rows]
+    _limit(split.repeats or split.folds or 0, rows)
     if split.repeats:
         masks = hold_out(strata, groups, keys, split.test_share, split.repeats, split.seed)
         yield from ((f"repeat {n}", ~mask, mask) for n, mask in enumerate(masks, 1))
@@ -141,17 +143,16 @@ def _leave_out(split: Split, cohort: Cohort, rows: np.ndarray) -> Masks:
         raise InputError("split.leave_out: the rows have no group; set data.group or name a column")
     column, values = _filled_column(cohort, name, rows, "split.leave_out")
     present = np.unique(column)
-    if not 2 <= len(present) <= MOST_FOLDS:
-        raise InputError(
-            f"split.leave_out: needs 2 to {MOST_FOLDS:,} different values, "
-            f"and the column {name!r} has {len(present):,}"
-        )
+    if len(present) < 2:
+        raise InputError(f"split.leave_out: all rows have the same {name!r}")
+    _limit(len(present), rows)
     for code in present:
         yield f"{name} {values[code]}", column != code, column == code
 
 
 def _forward(split: Split, cohort: Cohort, rows: np.ndarray) -> Masks:
-    """Score each period on what came before it. A group belongs to the period in which it starts."""
+    """Train on what came before each period. A group belongs to the period in which it starts."""
+    _limit(split.steps, rows)
     name = str(split.forward)
     column, values = _filled_column(cohort, name, rows, "split.forward")
     times = starts = _as_times(values, name)[column]
@@ -168,6 +169,12 @@ def _forward(split: Split, cohort: Cohort, rows: np.ndarray) -> Masks:
     periods = np.searchsorted(cuts, starts, side="right")
     for period, cut in enumerate(cuts, 1):
         yield f"step {period}", cut - times > split.gap, periods == period
+
+
+def _limit(count: int, rows: np.ndarray) -> None:
+    most = min(MOST_FOLDS, MOST_POSITIONS // len(rows))
+    if count > most:
+        raise InputError(f"split: {count:,} folds; the limit for {len(rows):,} rows is {most:,}")
 
 
 def _as_times(values: np.ndarray, name: str) -> np.ndarray:

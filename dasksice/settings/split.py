@@ -1,17 +1,23 @@
 """The job's [split] table: which rows train and which are scored."""
 
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
 
 from dasksice.options import Options
 
+Value = str | bool | int | float
+
 
 def _listed(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
+    """Allow one value for a list of one, and TOML's bare dates for their text."""
+    values = given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(value, Value | date) for value in values):
+        raise ValueError("give text, numbers or true or false")
+    return [value.isoformat() if isinstance(value, date) else value for value in values]
 
 
-Value = str | bool | int | float
 Values = Annotated[tuple[Value, ...], BeforeValidator(_listed), Field(min_length=1)]
 Selection = Annotated[dict[str, Values], Field(min_length=1)]
 
@@ -34,17 +40,24 @@ class Split(Options):
     leave_out: str | Literal[True] | None = Field(
         None, description="Score each value of this column in turn; true for each group"
     )
-    repeats: StrictInt | None = Field(None, ge=1, le=10_000, description="Random group splits")
-    forward: str | None = Field(None, description="Train on the past of this time column")
+    repeats: StrictInt | None = Field(None, ge=1, description="Random group splits")
+    forward: str | None = Field(None, min_length=1, description="A column of times to follow")
 
     stratify: Annotated[tuple[str, ...], BeforeValidator(_listed)] = Field(
         (), description="Columns to balance as well as the label"
     )
     test_share: float = Field(0.5, gt=0, lt=1, description="The share of groups a repeat scores")
-    steps: StrictInt = Field(4, ge=1, le=10_000, description="How many periods `forward` scores")
-    gap: float = Field(0, ge=0, description="Time left unused before each scored period")
+    steps: StrictInt = Field(4, ge=1, description="How many periods `forward` scores")
+    gap: float = Field(0.0, ge=0, description="Time left unused before each scored period")
     classes: Selection | None = Field(None, description="The labels to keep, or named such lists")
     seed: StrictInt = Field(0, ge=0, description="Seeds `folds` and `repeats`")
+
+    @field_validator("leave_out", mode="before")
+    @classmethod
+    def _check_leave_out(cls, given: Any) -> Any:
+        if given is None or given is True or (isinstance(given, str) and given):
+            return given
+        raise ValueError("give the name of a column, or true for the group")
 
     @field_validator("classes", mode="before")
     @classmethod

@@ -2,10 +2,13 @@
 
 from dasksice.descriptors.base import Description, Descriptor, Fitted
 from dasksice.descriptors.covariance import Covariance, InverseCovariance
+from dasksice.descriptors.dck import Dck
 from dasksice.descriptors.kernel_matrix import KernelMatrix
 from dasksice.descriptors.registry import DESCRIPTORS, AnyDescriptor, register
+from dasksice.descriptors.sck import Sck
 from dasksice.descriptors.sice import Sice
 from dasksice.descriptors.temporal import Temporal
+from dasksice.descriptors.tosst import Tosst
 
 __all__ = ["DESCRIPTORS", "AnyDescriptor", "Description", "Descriptor", "Fitted"]
 
@@ -15,4 +18,7 @@ register(
     InverseCovariance,
     KernelMatrix,
     Temporal,
+    Sck,
+    Dck,
+    Tosst,
 )

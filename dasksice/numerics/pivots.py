@@ -1,9 +1,16 @@
 """Short feature vectors whose dot products approximate a Gaussian kernel between scalars."""
 
+from typing import Any
+
 import numpy as np
+
+from dasksice.numerics.jit import jit
+from dasksice.numerics.lanes import WIDTH, load, minimum, spread, sqrt, store
 
 # Pivots further apart than this many sigmas leave ripples in the approximation.
 _SMOOTH_SPACING = 0.87
+# A response below exp(-40) of the strongest is lost in rounding, so it need not be exact.
+_NEGLIGIBLE = 40.0
 
 
 def pivot_positions(count: int, sigma: float, span: tuple[float, float]) -> np.ndarray:
@@ -21,8 +28,41 @@ def pivot_map(
     For u and v in `span`, phi(u) . phi(v) approximates exp(-(u - v)^2 / (2 sigma^2)). A value far
     outside it saturates at the nearest pivot.
     """
-    offsets = np.asarray(values, np.float64)[..., None] - pivot_positions(count, sigma, span)
-    exponents = np.square(offsets / sigma)
-    # Measured from the nearest pivot, the responses cannot all underflow.
-    responses = np.exp(exponents.min(axis=-1, keepdims=True) - exponents)
-    return responses / np.linalg.norm(responses, axis=-1, keepdims=True)
+    shape, size = np.shape(values), np.size(values)
+    groups = -(-size // WIDTH)
+    scaled = np.zeros(groups * WIDTH)
+    np.divide(values, sigma, out=scaled[:size].reshape(shape), dtype=np.float64)
+    # Pivot-major in memory, so that the loops that pool the responses run along the values.
+    responses = np.empty((count, groups, WIDTH))
+    _respond(scaled.reshape(groups, WIDTH), pivot_positions(count, sigma, span) / sigma, responses)
+    return responses.reshape(count, -1)[:, :size].T.reshape(*shape, count)
+
+
+@jit
+def _respond(values: np.ndarray, pivots: np.ndarray, responses: np.ndarray) -> None:
+    for group in range(len(values)):
+        # The exponents leave out the u^2 that they share, and are measured from the nearest
+        # pivot's, so that the responses cannot all underflow.
+        twice, nearest, squares = 2 * load(values, (group,)), spread(np.inf), spread(0.0)
+        for k in range(len(pivots)):
+            nearest = minimum(nearest, pivots[k] * (pivots[k] - twice))
+        for k in range(len(pivots)):
+            response = _decay(pivots[k] * (pivots[k] - twice) - nearest)
+            store(responses, (k, group), response)
+            squares = squares + response * response
+        unit = 1 / sqrt(squares)
+        for k in range(len(pivots)):
+            store(responses, (k, group), load(responses, (k, group)) * unit)
+
+
+@jit
+def _decay(exponent: Any) -> Any:
+    """exp(-exponent) in lanes, to 1e-14: a Pade approximant, squared six times."""
+    # Fused rounding can leave a huge value's nearest exponent far below zero.
+    x = minimum(spread(_NEGLIGIBLE), exponent - minimum(spread(0.0), exponent)) * (1 / 64)
+    square = x * x
+    even, odd = 1680 + square * (180 + square), x * (840 + 20 * square)
+    result = (even - odd) / (even + odd)
+    for _ in range(6):
+        result = result * result
+    return result

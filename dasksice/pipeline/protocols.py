@@ -50,7 +50,8 @@ def check_folds(folds: Sequence[Fold], cohort: Cohort) -> list[str]:
     """What a user should know of these folds before training: one plain line for each finding."""
     ids = cohort.store.table["id"].to_numpy()
     contents = codes(cohort.store.checksums)
-    pairs, shared, unseen, lone = set(), set(), set(), set()
+    pairs: set[str] = set()
+    shared, unseen, lone = set(), set(), set()
     for fold in folds:
         twin = np.full(len(contents), -1)
         twin[contents[fold.train]] = fold.train

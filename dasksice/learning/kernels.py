@@ -1,0 +1,58 @@
+"""From distances between levels to a kernel between hierarchies: k = <M, K>."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from dasksice.numerics.distances import Points, squared_distances
+
+
+@dataclass(frozen=True)
+class BaseKernel:
+    """The paper's kappa, between two levels at squared distance D.
+
+    Gaussian is exp(-gamma D). Linear is 1 - gamma D, which differs from the dot product only by
+    terms in one row alone; those cancel in both the SVM and the sphere.
+    """
+
+    shape: Literal["gaussian", "linear"]
+    gamma: float
+
+    @classmethod
+    def scaled(
+        cls, shape: Literal["gaussian", "linear"], mean_distance: float, width: float
+    ) -> "BaseKernel":
+        """A Gaussian `width` mean squared distances wide, or a linear kernel of unit variance."""
+        return cls(shape, 1 / ((mean_distance or 1) * (width if shape == "gaussian" else 1)))
+
+    def __call__(self, distances: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        scaled = np.multiply(distances, np.float32(-self.gamma), out=out)
+        if self.shape == "gaussian":
+            return np.exp(scaled, out=scaled)
+        return np.add(scaled, np.float32(1), out=scaled)
+
+
+@dataclass(frozen=True)
+class WeightedKernel:
+    """One descriptor's share of the learned kernel. `weights` is its (levels, levels) block of M."""
+
+    base: BaseKernel
+    weights: np.ndarray
+
+    @property
+    def levels(self) -> np.ndarray:
+        """The levels that have weight: the only ones whose vectors are needed."""
+        return np.flatnonzero(self.weights.any(axis=0))
+
+    def between(self, vectors: np.ndarray, points: Points) -> np.ndarray:
+        """The kernel between two sets of rows at `levels`, skipping level pairs with no weight."""
+        weights = self.weights[np.ix_(self.levels, self.levels)].astype(np.float32)
+        left = Points.of(vectors, points.origin)
+        kernel = np.zeros((vectors.shape[1], points.vectors.shape[1]), np.float32)
+        for level, column in enumerate(weights.T):
+            partners = np.flatnonzero(column)
+            paired = left if len(partners) == len(column) else left.at(partners)
+            distances = squared_distances(paired, points.at(slice(level, level + 1)))[:, :, 0]
+            kernel += np.tensordot(column[partners], self.base(distances, out=distances), 1)
+        return kernel

@@ -1,0 +1,39 @@
+"""The training rows as the learner sees them: class codes, weights and folds."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+# Like the built-in `map`. The driver passes its thread pool's; a task on a worker stays serial.
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`labels` run from 0 to `classes` - 1. A row's `importance` multiplies C and its errors."""
+
+    labels: np.ndarray
+    importance: np.ndarray
+    folds: np.ndarray
+    spread: Spread = map
+
+    @property
+    def classes(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def ridge(self, cost: float) -> np.ndarray:
+        """What the L2 loss adds to the kernel's diagonal: 1 / C."""
+        return 1 / (cost * self.importance)
+
+    def subset(self, rows: np.ndarray) -> "Problem":
+        """These rows alone, with their classes numbered afresh."""
+        labels = np.unique(self.labels[rows], return_inverse=True)[1]
+        return replace(self, labels=labels, importance=self.importance[rows], folds=self.folds[rows])
+
+
+def balanced_importance(labels: np.ndarray) -> np.ndarray:
+    """Row weights of mean 1 that give every class the same total."""
+    counts = np.bincount(labels)
+    return len(labels) / (len(counts) * counts[labels])

@@ -1,0 +1,84 @@
+"""The paper's Algorithm 1: level weights that minimise the radius-margin bound."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dasksice.learning.duels import Duels
+from dasksice.learning.problem import Problem
+from dasksice.learning.tensor import KernelTensor
+from dasksice.learning.weightings import Weighting, Weights
+
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
+
+# The bound J at some weights, and dJ/dM.
+Objective = Callable[[Weights], tuple[float, Weights]]
+
+# The paper's I and tau.
+ITERATIONS = 100
+TOLERANCE = 1e-5
+
+
+def fused_kernel(tensors: Sequence[KernelTensor], weights: Weights) -> np.ndarray:
+    """The kernel matrix summed over the descriptors that have weight."""
+    pairs = zip(tensors, weights, strict=True)
+    return reduce(np.add, (tensor.contract(block) for tensor, block in pairs if block.any()))
+
+
+def radius_margin(tensors: Sequence[KernelTensor], problem: Problem, cost: float) -> Objective:
+    """The sum over class pairs of R^2 |w|^2. A call makes two passes over the tensors."""
+    duels = Duels(problem)
+
+    def objective(weights: Weights) -> tuple[float, Weights]:
+        bound = duels.bound(fused_kernel(tensors, weights), cost)
+        sensitivity = duels.sensitivity()
+        return bound, [tensor.gradient(sensitivity) for tensor in tensors]
+
+    return objective
+
+
+def minimise(
+    objective: Objective,
+    weighting: Weighting,
+    observe: Callable[[float, Weights], None] = lambda bound, weights: None,
+) -> tuple[Weights, list[float]]:
+    """The best weights found, and the bound at the start and after each iteration.
+
+    Neighbouring levels are nearly alike, which stalls plain gradient steps; L-BFGS-B does not
+    stall, never lets the bound rise, and leaves unused levels at exactly zero.
+    """
+    from scipy.optimize import minimize
+
+    bounds: list[float] = []
+    best = start = weighting.start()
+
+    def relative_log_bound(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        if not parameters.any():
+            parameters = start
+        bound, gradients = objective(weighting.weights(parameters))
+        if not bounds:
+            accept(bound, parameters)
+        return np.log(bound / bounds[0]), weighting.pull_back(parameters, gradients) / bound
+
+    def accept(bound: float, parameters: np.ndarray) -> None:
+        nonlocal best
+        best = parameters.copy()
+        bounds.append(bound)
+        observe(bound, weighting.weights(best))
+
+    def stepped(intermediate_result: "OptimizeResult") -> None:
+        accept(bounds[0] * float(np.exp(intermediate_result.fun)), intermediate_result.x)
+
+    minimize(
+        relative_log_bound,
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(0, None)] * len(start),
+        callback=stepped,
+        options={"maxiter": ITERATIONS, "ftol": TOLERANCE, "maxls": 8},
+    )
+    return weighting.weights(best), bounds

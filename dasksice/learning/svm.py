@@ -1,0 +1,29 @@
+"""The final classifier: scikit-learn's SVC with a hard margin on K + I/C, which is the L2 loss."""
+
+import numpy as np
+
+from dasksice.learning.machine import Machine
+from dasksice.learning.problem import Problem
+
+_HARD_MARGIN = 1e12
+_TOLERANCE = 1e-5
+
+
+def train_svms(kernel: np.ndarray, problem: Problem, cost: float) -> Machine:
+    """Fit an SVM for every pair of classes."""
+    from sklearn.svm import SVC  # A second to import, which most workers never need.
+
+    ridged = kernel.astype(np.float64)
+    ridged[np.diag_indices_from(ridged)] += problem.ridge(cost)
+    fitted = SVC(kernel="precomputed", C=_HARD_MARGIN, tol=_TOLERANCE).fit(ridged, problem.labels)
+
+    classes = problem.classes
+    # libsvm lists a support vector's rivals in order, leaving out its own class.
+    slots = np.arange(classes - 1)[:, None]
+    rivals = slots + (slots >= problem.labels[fitted.support_])
+    duals = np.zeros((len(kernel), classes))
+    duals[fitted.support_, rivals] = np.abs(fitted.dual_coef_)
+    intercepts = np.zeros((classes, classes))
+    # With two classes scikit-learn reports the second one's margin; with more, the first's.
+    intercepts[np.triu_indices(classes, 1)] = fitted.intercept_ * (-1 if classes == 2 else 1)
+    return Machine(problem.labels, duals, intercepts - intercepts.T)

@@ -12,6 +12,18 @@ VERSION = 1
 
 FORMATS = {
     "table": "dasksice.readers.table:Table",
+    "numpy": "dasksice.readers.npy:NumpyReader",
+    "mat": "dasksice.readers.mat:MatReader",
+    "ts": "dasksice.readers.ts:TsReader",
+    "arff": "dasksice.readers.arff:ArffReader",
+    "amc": "dasksice.readers.amc:AmcReader",
+    "bvh": "dasksice.readers.bvh:BvhReader",
+    "ntu": "dasksice.readers.ntu:NtuReader",
+    "msr-action3d": "dasksice.readers.msr_action3d:MsrAction3dReader",
+    "msr-dailyactivity3d": "dasksice.readers.msr_dailyactivity3d:MsrDailyActivity3dReader",
+    "msrc12": "dasksice.readers.msrc12:Msrc12Reader",
+    "utkinect": "dasksice.readers.utkinect:UtkinectReader",
+    "florence3d": "dasksice.readers.florence3d:Florence3dReader",
 }
 
 

@@ -1,6 +1,7 @@
 """The one way from a text file to numbers, with errors that name the file, line and cause."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,7 +53,26 @@ class Rows:
 
     def fault(self, row: int, cause: str) -> InputError:
         """The error for a row."""
-        return fault(self.path, self.lines[row], cause)
+        return fault(self.path, self.lines[row] if len(self) else 1, cause)
+
+    def block(self, first: int, count: int, width: int, what: str) -> np.ndarray:
+        """The `count` rows from `first`, which must exist and each have `width` values."""
+        if first + count > len(self):
+            raise self.fault(-1, f"the file ends here, without {what}")
+        offsets = self.offsets[first : first + count + 1]
+        if (wrong := offsets[1:] - offsets[:-1] != width).any():
+            row = first + int(wrong.argmax())
+            raise self.fault(row, f"expected {width} values for {what}, found {self.widths[row]}")
+        return self.values[offsets[0] : offsets[-1]].reshape(count, width)
+
+    def count(self, row: int, what: str) -> int:
+        """The row's one value, a whole number of `what`."""
+        if row >= len(self):
+            raise self.fault(-1, f"the file ends here, without the number of {what}")
+        value = float(self.values[self.offsets[row]])
+        if self.offsets[row + 1] - self.offsets[row] != 1 or value < 0 or not value.is_integer():
+            raise self.fault(row, f"expected the number of {what}")
+        return int(value)
 
     def matrix(self, width: int | None = None) -> np.ndarray:
         """The rows as one array. Each must have `width` values, by default as the first has."""
@@ -72,6 +92,22 @@ def read_rows(path: Path) -> Rows:
     return parse_rows(read_text(path), path)
 
 
+def content_lines(text: str, comment: str = "#") -> Iterator[tuple[int, str]]:
+    """Each line that is neither blank nor a comment, stripped, with its number."""
+    for number, raw in enumerate(text.split("\n"), 1):
+        if (line := raw.strip()) and not line.startswith(comment):
+            yield number, line
+
+
+def numbers_on(path: Path, line: int, cells: Sequence[str], count: int) -> np.ndarray:
+    """The `count` finite numbers in a few `cells` of a header line."""
+    with suppress(ValueError):
+        values = np.array([_number(cell, ".") for cell in cells])
+        if len(values) == count and np.isfinite(values).all():
+            return values
+    raise fault(path, line, f"expected {count} number(s), found {quoted(' '.join(cells))}")
+
+
 def parse_rows(
     text: str,
     path: Path,
@@ -82,12 +118,14 @@ def parse_rows(
     comment: str = "#",
     row_break: str = "",
     words: Mapping[str, float] | None = None,
+    expected: str = "a number",
 ) -> Rows:
     """Parse `text`, which starts at `first_line` of `path`, skipping blank and comment lines.
 
     Cells are split at `delimiter`, or at any run of spaces and tabs if there is none. An empty
     cell is NaN. `row_break` starts a new row within a line. `words` gives the value of cells
-    that are not numbers, such as `{"NA": nan}`; any other word is an error.
+    that are not numbers, such as `{"NA": nan}`; any other word is an error, which says
+    what was `expected`.
     """
     data = text.encode() + b"\n"
     marks = (ord(mark) if mark else -1 for mark in (delimiter, row_break, decimal, comment))
@@ -104,7 +142,7 @@ def parse_rows(
             except ValueError:
                 row = int(offsets.searchsorted(cell, side="right")) - 1
                 place = f"value {cell - offsets[row] + 1}"
-                raise rows.fault(row, f"{quoted(word)} ({place}) is not a number") from None
+                raise rows.fault(row, f"{quoted(word)} ({place}) is not {expected}") from None
         values[found[:, 0]] = meanings[kinds]
     return rows
 

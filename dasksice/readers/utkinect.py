@@ -1,0 +1,78 @@
+"""UTKinect-Action3D: a line is a frame number and 20 joints; `actionLabel.txt` gives the cuts."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from dasksice.errors import InputError
+from dasksice.features.skeletons import LAYOUTS
+from dasksice.readers.base import Reader, Record
+from dasksice.readers.names import name_columns
+from dasksice.readers.text import content_lines, fault, quoted, read_rows, read_text
+
+JOINTS = 20
+SKELETON = LAYOUTS["kinect-v1"]
+
+_RECORDING = re.compile(r"s\d+_e\d+", re.IGNORECASE)
+_ACTION = re.compile(r"(\w+)\s*:\s*(?:(\d{1,15})\s+(\d{1,15})|NaN\s+NaN)", re.IGNORECASE)
+
+
+class UtkinectReader(Reader):
+    """With `cut = false`, whole recordings, whose times are their frame numbers."""
+
+    format: Literal["utkinect"] = "utkinect"
+    cut: bool = True
+
+    patterns = ("joints_s*_e*.txt",)
+
+    def companions(self, path: Path) -> list[Path]:
+        nearby = [folder / "actionLabel.txt" for folder in path.absolute().parents[:2]]
+        return [labels for labels in nearby if self.cut and labels.is_file()][:1]
+
+    def read(self, path: Path) -> Iterator[Record]:
+        rows = read_rows(path)
+        values = rows.matrix(1 + 3 * JOINTS)
+        numbers, points = values[:, 0], values[:, 1:].reshape(-1, JOINTS, 3)
+        if not (rising := numbers[1:] >= numbers[:-1]).all():
+            raise rows.fault(rising.argmin() + 1, "the frame number goes backwards")
+        columns = name_columns(r"s(?P<subject>\d+)_e(?P<trial>\d+)", path)
+        if not self.cut:
+            yield Record(points, columns=columns, skeleton=SKELETON, times=numbers)
+            return
+        if not (companions := self.companions(path)):
+            raise InputError(
+                f"{path}: no actionLabel.txt in its folder or the one above; "
+                "set cut = false to read whole recordings"
+            )
+        actions = read_actions(companions[0], path.stem.removeprefix("joints_"))
+        spans = {action: span for action, span in actions.items() if span}
+        counts = {"actions with no frame range": len(actions) - len(spans)}
+        for action, (first, last) in spans.items():
+            start, end = np.searchsorted(numbers, [first, last + 1])
+            if start >= end:
+                raise InputError(f"{path}: no frame from {first} to {last}, the range of {action}")
+            own = {"label": action, **columns}
+            yield Record(points[start:end], action, own, skeleton=SKELETON, counts=counts)
+            counts = {}
+
+
+def read_actions(path: Path, recording: str) -> dict[str, tuple[int, int] | None]:
+    """The first and last frame number of each action in `recording`, where they are known."""
+    actions: dict[str, tuple[int, int] | None] = {}
+    wanted = False
+    for number, line in content_lines(read_text(path)):
+        if _RECORDING.fullmatch(line):
+            wanted = line.lower() == recording.lower()
+        elif wanted:
+            if not (match := _ACTION.fullmatch(line)):
+                raise fault(path, number, f"expected `action: first last`, found {quoted(line)}")
+            action, first, last = match.groups()
+            if action in actions:
+                raise fault(path, number, f"{action} is listed twice for {recording}")
+            actions[action] = (int(first), int(last)) if first else None
+    if not any(actions.values()):
+        raise InputError(f"{path}: no action is listed for {recording}")
+    return actions

@@ -53,6 +53,8 @@ def _across(skeleton: Skeleton) -> np.ndarray:
     for left, right in twins:
         if not {left, right} <= on_limbs:
             weights[left], weights[right] = 1, -1
+    # Two people who face each other would cancel out, so the first sets the direction.
+    weights[len(weights) // skeleton.people :] = 0
     return weights
 
 

@@ -7,7 +7,7 @@ from typing import Any
 Places = Mapping[str, tuple[float, float, float]]
 
 # An adult at rest, in metres from the hip centre and facing +z. The right side mirrors the left.
-_STANDING: Places = {
+STANDING: Places = {
     "hip_centre": (0, 0, 0),
     "spine": (0, 0.18, -0.01),
     "shoulder_centre": (0, 0.45, 0),
@@ -27,33 +27,33 @@ _STANDING: Places = {
 
 # The same body in motion-capture terms, where a joint is the far end of the bone it is named for.
 _CAPTURED: Places = {
-    "root": _STANDING["hip_centre"],
-    "lhipjoint": _STANDING["left_hip"],
-    "lfemur": _STANDING["left_knee"],
-    "ltibia": _STANDING["left_ankle"],
-    "lfoot": _STANDING["left_foot"],
+    "root": STANDING["hip_centre"],
+    "lhipjoint": STANDING["left_hip"],
+    "lfemur": STANDING["left_knee"],
+    "ltibia": STANDING["left_ankle"],
+    "lfoot": STANDING["left_foot"],
     "ltoes": (0.11, -0.96, 0.14),
     "lowerback": (0, 0.13, -0.02),
     "upperback": (0, 0.26, -0.02),
     "thorax": (0, 0.39, -0.01),
     "lowerneck": (0, 0.48, 0),
     "upperneck": (0, 0.57, 0),
-    "head": _STANDING["head"],
-    "lclavicle": _STANDING["left_shoulder"],
-    "lhumerus": _STANDING["left_elbow"],
+    "head": STANDING["head"],
+    "lclavicle": STANDING["left_shoulder"],
+    "lhumerus": STANDING["left_elbow"],
     "lradius": (0.24, -0.01, 0.02),
-    "lwrist": _STANDING["left_wrist"],
-    "lhand": _STANDING["left_hand"],
-    "lfingers": _STANDING["left_hand_tip"],
+    "lwrist": STANDING["left_wrist"],
+    "lhand": STANDING["left_hand"],
+    "lfingers": STANDING["left_hand_tip"],
     "lthumb": (0.22, -0.13, 0.09),
 }
 
 
-def _layout(
+def layout(
     joints: str,
     chains: list[str],
     key_joints: str,
-    places: Places = _STANDING,
+    places: Places = STANDING,
     sides: tuple[str, str] = ("left_", "right_"),
 ) -> dict[str, Any]:
     """Expand a layout's shorthand, in which `<` stands for left, `>` for right and `*` for both.
@@ -86,8 +86,8 @@ _KINECT_CHAINS = ["hip_centre spine neck head", "neck *shoulder *elbow *wrist *h
 _KINECT_KEYS = "hand elbow knee foot"
 
 FIELDS = {
-    "kinect-v1": _layout(_KINECT_JOINTS, _KINECT_CHAINS, _KINECT_KEYS),
-    "kinect-v2": _layout(
+    "kinect-v1": layout(_KINECT_JOINTS, _KINECT_CHAINS, _KINECT_KEYS),
+    "kinect-v2": layout(
         f"{_KINECT_JOINTS} shoulder_centre <hand_tip <thumb >hand_tip >thumb",
         [
             "hip_centre spine shoulder_centre neck head",
@@ -97,19 +97,19 @@ FIELDS = {
         ],
         _KINECT_KEYS,
     ),
-    "msr-action3d": _layout(
+    "msr-action3d": layout(
         """>shoulder <shoulder neck spine >hip <hip hip_centre >elbow <elbow >wrist <wrist
         >hand <hand >knee <knee >ankle <ankle >foot <foot head""",
         _KINECT_CHAINS,
         _KINECT_KEYS,
     ),
-    "florence3d": _layout(
+    "florence3d": layout(
         """head neck spine <shoulder <elbow <wrist >shoulder >elbow >wrist
         <hip <knee <ankle >hip >knee >ankle""",
         ["spine neck head", "neck *shoulder *elbow *wrist", "spine *hip *knee *ankle"],
         "wrist elbow knee ankle",
     ),
-    "hdm05": _layout(
+    "hdm05": layout(
         """root <hipjoint <femur <tibia <foot <toes >hipjoint >femur >tibia >foot >toes
         lowerback upperback thorax lowerneck upperneck head
         <clavicle <humerus <radius <wrist <hand <fingers <thumb

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from dasksice.errors import InputError, some, unknown
-from dasksice.features import layouts
+from dasksice.features import layouts, pose_layouts
 from dasksice.options import Options
 
 Joint = str | int
@@ -25,6 +25,10 @@ class Skeleton(Options):
     (left, right) twins, and is read from the words "left" and "right" in the names if left out.
     `key_joints` are those that say most about an action. `pose` is a body at rest, a row a
     joint, which gives limbs their proportions.
+
+    `confidence` marks a pose estimator's keypoints: a score may follow each joint's coordinates
+    in the input, and a joint at the origin was missed. With `people = 2`, the second half of the
+    joints repeats the first for another person, and the two are interchangeable.
     """
 
     name: str = "custom"
@@ -36,6 +40,8 @@ class Skeleton(Options):
     pairs: tuple[tuple[str, str], ...] = ()
     key_joints: tuple[str, ...] = ()
     pose: tuple[tuple[float, ...], ...] = ()
+    confidence: bool = False
+    people: Literal[1, 2] = 1
 
     @model_validator(mode="before")
     @classmethod
@@ -66,6 +72,8 @@ class Skeleton(Options):
             raise ValueError(f"a 2-D layout has no z axis, so up cannot be {self.up!r}")
         if self.pose and [len(row) for row in self.pose] != [self.dimensions] * len(self.joints):
             raise ValueError(f"pose needs {len(self.joints)} rows of {self.dimensions} coordinates")
+        if len(self.joints) % self.people:
+            raise ValueError(f"two people cannot share {len(self.joints)} joints equally")
         return self
 
     @classmethod
@@ -117,6 +125,18 @@ def bone_tree(skeleton: Skeleton) -> tuple[tuple[int, int], ...]:
     return tuple(tree)
 
 
+@lru_cache(maxsize=64)
+def pair_of(skeleton: Skeleton) -> Skeleton:
+    """The layout of two such bodies, centred on the point midway between them."""
+    fields = skeleton.model_dump()
+    for key in ("joints", "bones", "centre", "pairs", "key_joints"):
+        names = np.array(fields[key], str)
+        fields[key] = [name for side in ("a.", "b.") for name in np.char.add(side, names).tolist()]
+    return Skeleton.parse(
+        fields | {"name": f"{skeleton.name}-pair", "pose": 2 * skeleton.pose, "people": 2}
+    )
+
+
 def _index(joint: Any, names: Sequence[str]) -> int:
     if isinstance(joint, int | np.integer):
         if not 0 <= joint < len(names):
@@ -147,12 +167,17 @@ def _repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
-LAYOUTS = {name: Skeleton(name=name, **fields) for name, fields in layouts.FIELDS.items()}
+LAYOUTS = {
+    name: Skeleton(name=name, **fields)
+    for name, fields in (layouts.FIELDS | pose_layouts.FIELDS).items()
+}
 
 
 def _look_up(value: Any) -> Any:
     if not isinstance(value, str):
         return value
+    if value.endswith("-pair") and (one := value.removesuffix("-pair")) in LAYOUTS:
+        return pair_of(LAYOUTS[one])
     if value not in LAYOUTS:
         raise InputError(unknown("skeleton layout", value, LAYOUTS))
     return LAYOUTS[value]

@@ -1,15 +1,13 @@
 """The dynamics compatibility kernel (DCK): how joints lie relative to each other across time."""
 
-from collections.abc import Mapping
 from math import comb
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from dasksice.descriptors.base import Fitted
 from dasksice.descriptors.tensors import JointTensorDescriptor, Power, Sigma
-from dasksice.features.preparation import Preparation
 from dasksice.features.schema import Schema
 from dasksice.features.timing import resampled
 from dasksice.numerics.pivots import pivot_map
@@ -31,17 +29,13 @@ class Dck(JointTensorDescriptor):
     """
 
     kind: Literal["dck"] = "dck"
-    prepare: Preparation = Preparation(joints="key")
     time_sigma: Sigma = 0.3
     power: Power = 0.85
     entry_power: Power = 1
-    samples: int = Field(32, ge=2, le=256)
+    pace: float = Field(0.8, ge=0, lt=1)
+    swing: float = Field(0.5, ge=0, le=100)
+    samples: int = Field(24, ge=2, le=256)
     lag_sigma: Sigma = 0.3
-
-    @field_validator("prepare", mode="before")
-    @classmethod
-    def _keep_to_the_key_joints(cls, given: Any) -> Any:
-        return {"joints": "key", **given} if isinstance(given, Mapping) else given
 
     def _length(self, prepared: Schema) -> int:
         joints, axes = self._layout(prepared)

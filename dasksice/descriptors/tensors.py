@@ -1,18 +1,22 @@
 """What the tensor descriptors share: pivots over values and time, and a limit on their size."""
 
 from abc import abstractmethod
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from dasksice.descriptors.base import Description, Fitted, SeriesDescriptor
 from dasksice.errors import InputError
+from dasksice.features.preparation import Preparation
 from dasksice.features.schema import Schema
 from dasksice.numerics.pivots import pivot_map
 
 # This many entries already take 8 MB a sequence, and some hundreds while being computed.
 MAX_LENGTH = 2_000_000
+# A movement smaller than this, in units of `reach`, is rounding.
+_STILL = 1e-6
 
 Pivots = Annotated[int, Field(ge=2, le=32)]
 Sigma = Annotated[float, Field(ge=0.01, le=100)]
@@ -83,22 +87,60 @@ class JointTensorDescriptor(TensorDescriptor):
     """A tensor descriptor of skeletons.
 
     reach: the distance, in prepared units (body sizes by default), that counts as 1.
+    pace: how far time is measured by movement, so that pauses and changes of tempo count less.
+        0 goes by the clock, and near 1 only by the distance that the joints have travelled.
+    swing: movement about the clip's mean posture is scaled to this root-mean-square size, in
+        units of `reach`, so that slight and sweeping performances look alike. 0 leaves it.
     """
 
-    reach: float = Field(1, gt=0)
+    prepare: Preparation = Preparation(joints="key")
+    reach: float = Field(0.7, gt=0)
+    pace: float = Field(0, ge=0, lt=1)
+    swing: float = Field(0, ge=0, le=100)
+
+    @field_validator("prepare", mode="before")
+    @classmethod
+    def _keep_to_the_key_joints(cls, given: Any) -> Any:
+        return {"joints": "key", **given} if isinstance(given, Mapping) else given
+
+    def shape(self, schema: Schema) -> tuple[int, int]:
+        if schema.skeleton is None:
+            raise InputError(
+                f"{self.kind} is for skeletons; name the layout in `skeleton`, "
+                'or use "tosst" for other data'
+            )
+        return super().shape(schema)
 
     def _ways_to_shrink(self) -> str:
         return "list fewer joints in `prepare.joints`"
 
     def _layout(self, prepared: Schema) -> tuple[int, int]:
         """The numbers of joints and of axes."""
-        if prepared.skeleton is None:
-            raise InputError(
-                f"{self.kind} is for skeletons; name the layout in `skeleton`, "
-                'or use "tosst" for other series'
-            )
+        assert prepared.skeleton is not None
         return len(prepared.skeleton.joints), prepared.skeleton.dimensions
 
     def _tracks(self, frames: np.ndarray, prepared: Schema) -> np.ndarray:
         """The (joints, axes, frames) coordinates, in units of `reach`."""
-        return np.divide(frames.T, self.reach, order="C").reshape(*self._layout(prepared), -1)
+        channels = _evenly_paced(frames, self.pace) if self.pace else frames.T
+        tracks = np.divide(channels, self.reach, order="C").reshape(*self._layout(prepared), -1)
+        if not self.swing:
+            return tracks
+        posture = tracks.mean(axis=-1, keepdims=True)
+        return posture + rescaled(tracks - posture, self.swing)
+
+
+def rescaled(moves: np.ndarray, size: float) -> np.ndarray:
+    """(joints, axes, frames) vectors scaled to a root-mean-square length, or zero if all still."""
+    joints, _, frames = moves.shape
+    length = np.linalg.norm(moves) / np.sqrt(joints * frames)
+    return moves * (size / length if length > _STILL else 0)
+
+
+def _evenly_paced(frames: np.ndarray, pace: float) -> np.ndarray:
+    """Resample to (channels, frames) at equal steps of a blend of distance and clock time."""
+    distances = np.linalg.norm(np.diff(frames, axis=0), axis=1)
+    if not distances.any():
+        return frames.T
+    steps = pace * distances / distances.mean() + 1 - pace
+    times, ticks = np.cumsum(np.append(0, steps)), np.arange(len(frames), dtype=np.float64)
+    return np.array([np.interp(ticks, times, channel) for channel in frames.T])

@@ -7,6 +7,8 @@ import numpy as np
 from dasksice.errors import InputError
 from dasksice.features.skeletons import Skeleton, bone_tree
 
+_LARGEST = float(np.finfo(np.float32).max)
+
 
 def is_tracked(skeleton: Skeleton) -> bool:
     """Whether input in this layout has to go through `whole_bodies`."""
@@ -57,7 +59,7 @@ def coordinates(values: np.ndarray, skeleton: Skeleton, floor: float = 0.0) -> n
         )
     columns = values.reshape(len(values), joints, prod(values.shape[1:]) // joints)
     points = columns[..., :dimensions].astype(np.float64)
-    seen = np.isfinite(points).all(axis=2) & points.any(axis=2)
+    seen = (abs(points) <= _LARGEST).all(axis=2) & points.any(axis=2)
     if columns.shape[2] > dimensions:
         # An estimator that gives no score for a joint has still placed it.
         seen &= ~(columns[..., dimensions] <= floor)
@@ -74,7 +76,7 @@ def limb_motion(body: np.ndarray) -> float:
     """
     offsets = body - body.mean(axis=1, keepdims=True)
     offsets -= offsets.mean(axis=0)
-    return float((offsets[1:] * offsets[:-1]).sum() / len(body))
+    return abs(float((offsets[1:] * offsets[:-1]).sum())) / len(body)
 
 
 def filled(body: np.ndarray, skeleton: Skeleton) -> np.ndarray:

@@ -24,6 +24,8 @@ FORMATS = {
     "msrc12": "dasksice.readers.msrc12:Msrc12Reader",
     "utkinect": "dasksice.readers.utkinect:UtkinectReader",
     "florence3d": "dasksice.readers.florence3d:Florence3dReader",
+    "coco": "dasksice.readers.coco:CocoReader",
+    "openpose": "dasksice.readers.openpose:OpenposeReader",
 }
 
 

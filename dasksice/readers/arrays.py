@@ -28,7 +28,7 @@ def opened_as(what: str, path: Path) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"{path}: not a readable {what} file ({error})") from None
+        raise InputError(f"{path}: not a readable {what} file ({error!s:.200})") from None
 
 
 class ArrayReader(Reader):

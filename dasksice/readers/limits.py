@@ -9,6 +9,7 @@ from dasksice.errors import InputError
 MAX_CHANNELS = 100_000
 MAX_FRAMES = 50_000_000
 MAX_VALUES = 1_000_000_000
+MAX_BODIES = 500
 MAX_TEXT_BYTES = 2 * 2**30
 MAX_FILE_BYTES = 16 * 2**30
 

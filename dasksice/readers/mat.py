@@ -1,7 +1,7 @@
 """MATLAB files, through SciPy up to version 7 and through h5py for version 7.3."""
 
 from collections.abc import Iterator
-from math import prod
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ import numpy as np
 from dasksice.readers.arrays import ArrayReader, Variable, opened_as
 from dasksice.readers.base import Record
 from dasksice.readers.limits import MAX_VALUES, check_count
+from dasksice.readers.mat_elements import sound_bytes
 
 # An array, a cell array as a list of trees, or a struct as a dict of them.
 Tree = np.ndarray | list["Tree"] | dict[str, "Tree"]
@@ -28,14 +29,15 @@ class MatReader(ArrayReader):
 
 def load_variables(path: Path) -> dict[str, Variable]:
     """The file's variables, with each field of a struct or of many structs as one of its own."""
-    from scipy.io.matlab import loadmat, matfile_version, whosmat
+    from scipy.io.matlab import loadmat, matfile_version
 
-    with opened_as("MATLAB", path), path.open("rb") as file:
-        if matfile_version(file)[0] == 2:
+    with opened_as("MATLAB", path):
+        with path.open("rb") as file:
+            version, _ = matfile_version(file)
+        if version == 2:
             return dict(_flatten("", _load_hdf5(path)))
-        size = sum(prod(map(int, shape)) for _, shape, _ in whosmat(file))
-        check_count(path, size, "values", MAX_VALUES)
-        loaded = {name: value for name, value in loadmat(file).items() if name[:2] != "__"}
+        data = BytesIO(sound_bytes(path) if version == 1 else path.read_bytes())
+        loaded = {name: value for name, value in loadmat(data).items() if name[:2] != "__"}
         return dict(_flatten("", {name: _from_scipy(value) for name, value in loaded.items()}))
 
 

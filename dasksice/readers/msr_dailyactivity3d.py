@@ -6,17 +6,19 @@ from typing import Literal
 
 import numpy as np
 
+from dasksice.features.keypoints import coordinates
 from dasksice.features.skeletons import LAYOUTS
 from dasksice.readers.base import Reader, Record
-from dasksice.readers.limits import check_shape
 from dasksice.readers.names import MSR_NAME, name_columns
 from dasksice.readers.text import Rows, read_rows
+from dasksice.readers.tracking import Sightings, main_bodies
 
 JOINTS = 20
+SKELETON = LAYOUTS["kinect-v1"]
 
 
 class MsrDailyActivity3dReader(Reader):
-    """Where a frame has two people, keeps the one nearer to the person kept last."""
+    """Where two people are seen, follows the main one."""
 
     format: Literal["msr-dailyactivity3d"] = "msr-dailyactivity3d"
 
@@ -29,13 +31,8 @@ class MsrDailyActivity3dReader(Reader):
     def read(self, path: Path) -> Iterator[Record]:
         rows = read_rows(path)
         has_header = len(rows) and rows.offsets[1] == 2
-        points, extra = _counted_frames(rows) if has_header else (_numbered_lines(rows), 0)
-        yield Record(
-            points,
-            columns=name_columns(MSR_NAME, path),
-            skeleton=LAYOUTS["kinect-v1"],
-            counts={"frames of extra bodies": extra},
-        )
+        points, counts = _counted_frames(rows) if has_header else (_numbered_lines(rows), {})
+        yield Record(points, columns=name_columns(MSR_NAME, path), skeleton=SKELETON, counts=counts)
 
 
 def _numbered_lines(rows: Rows) -> np.ndarray:
@@ -50,26 +47,22 @@ def _numbered_lines(rows: Rows) -> np.ndarray:
     return values[:, 2:].reshape(-1, JOINTS, 3)
 
 
-def _counted_frames(rows: Rows) -> tuple[np.ndarray, int]:
+def _counted_frames(rows: Rows) -> tuple[np.ndarray, dict[str, int]]:
     """Each frame is a count of rows, then a world row and a screen row for each joint."""
-    frames, joints = rows.values[:2]
-    if joints != JOINTS or not 0 < frames < len(rows) or frames % 1:
+    length, joints = rows.values[:2]
+    if joints != JOINTS or not 0 < length < len(rows) or length % 1:
         raise rows.fault(0, f"expected the number of frames that follow, and {JOINTS} joints")
-    check_shape(rows.path, (int(frames), JOINTS, 3))
-    points = np.zeros((int(frames), JOINTS, 3))
-    row, extra, last = 1, 0, None
-    for frame in range(len(points)):
-        count = rows.count(row, f"rows in frame {frame + 1}")
+    row, blocks = 1, []
+    for frame in range(1, int(length) + 1):
+        count = rows.count(row, f"rows in frame {frame}")
         if count % (2 * JOINTS):
             raise rows.fault(row, f"a frame has {2 * JOINTS} rows a person, not {count}")
-        block = rows.block(row + 1, count, 4, f"the joints of frame {frame + 1}")
-        bodies = block[::2, :3].reshape(-1, JOINTS, 3)
-        if count:
-            alone = last is None or len(bodies) == 1
-            nearest = 0 if alone else np.nansum(abs(bodies - last), axis=(1, 2)).argmin()
-            points[frame] = last = bodies[nearest]
-            extra += len(bodies) - 1
+        block = rows.block(row + 1, count, 4, f"the joints of frame {frame}")
+        blocks.append(block[::2, :3].reshape(-1, JOINTS, 3))
         row += 1 + count
     if row < len(rows):
-        raise rows.fault(row, f"the file goes on after its {len(points)} frames")
-    return points, extra
+        raise rows.fault(row, f"the file goes on after its {len(blocks)} frames")
+    frames = np.repeat(np.arange(len(blocks)), [len(bodies) for bodies in blocks])
+    seen = Sightings(frames, [None] * len(frames), coordinates(np.concatenate(blocks), SKELETON))
+    points, _, counts = main_bodies(rows.path, seen, len(blocks), SKELETON, people=1)
+    return points, counts

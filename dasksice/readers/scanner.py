@@ -47,7 +47,7 @@ def scan(
                 while data[at] != NEWLINE:
                     at += _ONE
             first, byte = at, data[at]
-            ended = byte == NEWLINE or byte == row_break
+            ended = (byte == NEWLINE) | (byte == row_break)
             if ended and delimiter < 0:
                 break
             value = np.nan

@@ -19,6 +19,8 @@ class Record:
     `values` is (frames, channels), (frames, joints, coordinates) or, for an image,
     (height, width, channels). `name` tells apart the sequences of one file, and is empty when
     there is only one. `columns` go to the table; `counts` tally what the reader left out.
+    `times` has a time stamp for each frame, and each of `frame_columns`, such as a "label" that
+    changes along a recording, has a text for each frame, which is "" where there is none.
     """
 
     values: np.ndarray
@@ -28,6 +30,7 @@ class Record:
     skeleton: Skeleton | None = None
     times: np.ndarray | None = None
     counts: Mapping[str, int] = field(default_factory=dict)
+    frame_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 class Reader(Options):

@@ -9,12 +9,20 @@ from math import prod
 
 import numpy as np
 
-from dasksice.numerics.outer_powers import pack, packing_weights, unpack
+from dasksice.numerics.outer_powers import (
+    pack,
+    packed_indices,
+    packed_length,
+    packing_weights,
+    unpack,
+)
 from dasksice.numerics.small_eigh import eigenvectors, map_eigenvalues
 
 EIGENVALUE_FLOOR = 1e-9
 # Factors come from Gram matrices, which resolve only half as many digits.
 CORE_FLOOR = 1e-6
+# Up to this dimension, turning a whole tensor costs less than looping over its slices.
+_TURNED_WHOLE = 44
 
 
 def signed_power(values: np.ndarray, power: float, floor: float = CORE_FLOOR) -> np.ndarray:
@@ -46,9 +54,9 @@ def packed_hosvd_power(packed: np.ndarray, dimension: int, order: int, power: fl
     """`hosvd_power` from and to packed symmetric tensors, whose modes share one factor."""
     stack = unpack(packed.reshape(-1, packed.shape[-1]), dimension, order)
     factor = _factor(stack)
-    core = pack(_in_bases(stack, [factor] * order), order)
-    core = unpack(packed_entry_power(core, dimension, order, power), dimension, order)
-    return pack(_in_bases(core, [factor.swapaxes(1, 2)] * order), order).reshape(packed.shape)
+    core = packed_entry_power(_packed_in_basis(stack, factor), dimension, order, power)
+    restored = _packed_in_basis(unpack(core, dimension, order), factor.swapaxes(1, 2))
+    return restored.reshape(packed.shape)
 
 
 def packed_entry_power(packed: np.ndarray, dimension: int, order: int, power: float) -> np.ndarray:
@@ -70,3 +78,18 @@ def _in_bases(stack: np.ndarray, factors: list[np.ndarray]) -> np.ndarray:
         unfolded = stack.reshape(len(stack), factor.shape[-1], prod(shape[1:]) // factor.shape[-1])
         stack = unfolded.swapaxes(1, 2) @ factor.swapaxes(1, 2)
     return stack.reshape(shape)
+
+
+def _packed_in_basis(stack: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    """Multiply every mode of symmetric tensors by one factor, and pack the results."""
+    order, dimension = stack.ndim - 1, stack.shape[-1]
+    if order != 3 or dimension <= _TURNED_WHOLE:
+        return pack(_in_bases(stack, [factor] * order), order)
+    slices = (factor @ stack.reshape(len(stack), dimension, -1)).reshape(stack.shape)
+    entries = []
+    for last in range(dimension):
+        # Only the entries with i <= j <= last are kept, which nearly halves the work.
+        rows = factor[:, : last + 1]
+        first, second = packed_indices(dimension, 2)[:, : packed_length(last + 1, 2)]
+        entries.append((rows @ slices[:, last] @ rows.swapaxes(1, 2))[:, second, first])
+    return np.hstack(entries) * packing_weights(dimension, 3)

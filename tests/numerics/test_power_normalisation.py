@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import tensor_reference
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.linalg import fractional_matrix_power
@@ -50,8 +50,9 @@ def test_hosvd_agrees_with_tensorly(shape, count, power):
 
 
 @given(st.integers(2, 7), st.integers(2, 4), POWERS)
+@example(dimension=45, order=3, power=0.5)
 def test_packed_tensors_go_through_equations_14_to_17(dimension, order, power):
-    vectors = normal(30, dimension)
+    vectors = normal(60, dimension)
     packed = packed_hosvd_power(mean_outer_power(vectors, order), dimension, order, power)
     ours = unpack(packed_entry_power(packed, dimension, order, 0.7), dimension, order)
     full = tensor_reference.hosvd_power(tensor_reference.mean_outer_power(vectors, order), power)

@@ -16,7 +16,6 @@ _ONE, _TEN = np.uint64(1), np.uint64(10)
 _FNV_OFFSET, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
-@jit
 def scan(
     data: np.ndarray, delimiter: int, row_break: int, decimal: int, comment: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -25,15 +24,85 @@ def scan(
     Returns every cell's value, each row's offset into them, each row's line from 0, and the
     words: a row of (cell, first byte, end byte, hash) for each cell that is no plain number.
     """
+    breaks, gaps = _count(data, delimiter, row_break)
+    values, offsets, lines = np.empty(gaps + breaks), *np.zeros((2, breaks + 1), np.int64)
+    marks = delimiter, row_break, decimal, comment
+    # Few files have more words than rows. Those that do are scanned again, with room for all.
+    words = np.empty((breaks, 4), np.int64)
+    rows, count = _fill(data, *marks, values, offsets, lines, words)
+    if count > len(words):
+        words = np.empty((count, 4), np.int64)
+        _fill(data, *marks, values, offsets, lines, words)
+    return values[: offsets[rows]], offsets[: rows + 1], lines[:rows], words[:count]
+
+
+@jit
+def _count(data: np.ndarray, delimiter: int, row_break: int) -> tuple[int, int]:
+    """At least as many as the rows, and as the other places where a cell ends."""
     breaks = gaps = 0
-    for index in range(len(data)):
-        byte = data[index]
-        breaks += (byte == NEWLINE) | (byte == row_break)
-        gaps += (byte <= SPACE) | (byte == delimiter)
-    values = np.empty(gaps + breaks)
-    offsets = np.zeros(breaks + 1, np.int64)
-    lines = np.empty(breaks, np.int64)
-    words = np.empty((0, 4), np.int64)
+    for start in range(0, len(data), 2**15):
+        # Narrow sums fit four times as many to a vector register.
+        block, some_breaks, some_gaps = data[start : start + 2**15], np.uint16(0), np.uint16(0)
+        for index in range(len(block)):
+            byte = block[index]
+            is_break = (byte == np.uint8(NEWLINE)) | (byte == np.uint8(row_break))
+            is_gap = (byte <= np.uint8(SPACE)) | (byte == np.uint8(delimiter))
+            some_breaks, some_gaps = (
+                np.uint16(some_breaks + is_break),
+                np.uint16(some_gaps + is_gap),
+            )
+        breaks, gaps = breaks + np.int64(some_breaks), gaps + np.int64(some_gaps)
+    return breaks, gaps
+
+
+@jit
+def _fill(
+    data: np.ndarray,
+    delimiter: int,
+    row_break: int,
+    decimal: int,
+    comment: int,
+    values: np.ndarray,
+    offsets: np.ndarray,
+    lines: np.ndarray,
+    words: np.ndarray,
+) -> tuple[int, int]:
+    """Fill the last four arrays, and return the numbers of rows and words."""
+
+    # Closures are inlined. Separate functions would count references to `data` at every call.
+    def ends_cell(byte: int) -> bool:
+        gap = byte == delimiter if delimiter >= 0 else (byte == SPACE) | (byte == TAB)
+        return gap | (byte == NEWLINE) | (byte == row_break)
+
+    def digits(at: np.uint64, total: np.uint64) -> tuple[np.uint64, np.uint64]:
+        while np.uint64(data[at] - ZERO) < _TEN:
+            total = total * _TEN + np.uint64(data[at] - ZERO)
+            at += _ONE
+        return total, at
+
+    def number(at: np.uint64) -> tuple[float, np.uint64]:
+        """The number at `at` and where it ends, or NaN for one that is left to Python."""
+        sign = 1.0 - 2.0 * (data[at] == MINUS)
+        first = at + np.uint64((data[at] == MINUS) | (data[at] == PLUS))
+        mantissa, at = digits(first, np.uint64(0))
+        whole, power = np.int64(at - first), np.int64(0)
+        # A lone zero before the point takes no room in the mantissa.
+        room = _MAX_DIGITS + (data[first] == ZERO)
+        if data[at] == decimal:
+            first = at + _ONE
+            mantissa, at = digits(first, mantissa)
+            power = -np.int64(at - first)
+        plain = 0 < whole - power <= room
+        if data[at] | LOWER_CASE == LETTER_E:
+            mark = data[at + _ONE]
+            first = at + _ONE + np.uint64((mark == MINUS) | (mark == PLUS))
+            exponent, at = digits(first, np.uint64(0))
+            power += -np.int64(exponent) if mark == MINUS else np.int64(exponent)
+            plain &= 0 < np.int64(at - first) <= 3 and abs(power) < len(_POWERS)
+        size = np.nan
+        if plain:
+            size = mantissa / _POWERS[-power] if power < 0 else mantissa * _POWERS[power]
+        return np.copysign(size, sign), at
 
     tab = TAB if delimiter != TAB else SPACE
     cells = rows = line = word_count = 0
@@ -53,15 +122,17 @@ def scan(
             value = np.nan
             if not ended and byte != delimiter:
                 filled = True
-                value, at = _number(data, at, decimal)
+                value, at = number(at)
                 while delimiter >= 0 and (data[at] == SPACE or data[at] == tab):
                     at += _ONE
-                if np.isnan(value) or not _ends_cell(data[at], delimiter, row_break):
-                    digest, at = _word(data, first, delimiter, row_break)
-                    if word_count == 0:
-                        words = np.empty((len(values) - cells, 4), np.int64)
-                    words[word_count, 0], words[word_count, 1] = cells, np.int64(first)
-                    words[word_count, 2], words[word_count, 3] = np.int64(at), digest
+                if np.isnan(value) or not ends_cell(data[at]):
+                    digest, at = _FNV_OFFSET, first
+                    while not ends_cell(data[at]):
+                        digest = (digest ^ np.uint64(data[at])) * _FNV_PRIME
+                        at += _ONE
+                    if word_count < len(words):
+                        words[word_count, 0], words[word_count, 1] = cells, np.int64(first)
+                        words[word_count, 2], words[word_count, 3] = np.int64(at), np.int64(digest)
                     word_count += 1
             values[cells] = value
             cells += 1
@@ -75,55 +146,4 @@ def scan(
         cells = offsets[rows]
         line += data[at] == NEWLINE
         at += _ONE
-    return values[:cells], offsets[: rows + 1], lines[:rows], words[:word_count]
-
-
-@jit
-def _ends_cell(byte: int, delimiter: int, row_break: int) -> bool:
-    gap = byte == delimiter if delimiter >= 0 else (byte == SPACE) | (byte == TAB)
-    return gap | (byte == NEWLINE) | (byte == row_break)
-
-
-@jit
-def _word(
-    data: np.ndarray, at: np.uint64, delimiter: int, row_break: int
-) -> tuple[np.int64, np.uint64]:
-    digest = _FNV_OFFSET
-    while not _ends_cell(data[at], delimiter, row_break):
-        digest = (digest ^ np.uint64(data[at])) * _FNV_PRIME
-        at += _ONE
-    return np.int64(digest), at
-
-
-@jit
-def _digits(data: np.ndarray, at: np.uint64, total: np.uint64) -> tuple[np.uint64, np.uint64]:
-    while np.uint64(data[at] - ZERO) < _TEN:
-        total = total * _TEN + np.uint64(data[at] - ZERO)
-        at += _ONE
-    return total, at
-
-
-@jit
-def _number(data: np.ndarray, at: np.uint64, decimal: int) -> tuple[float, np.uint64]:
-    """The number at `at` and where it ends, or NaN for one that is left to Python."""
-    sign = 1.0 - 2.0 * (data[at] == MINUS)
-    first = at + np.uint64((data[at] == MINUS) | (data[at] == PLUS))
-    mantissa, at = _digits(data, first, np.uint64(0))
-    digits, power = np.int64(at - first), np.int64(0)
-    # A lone zero before the point takes no room in the mantissa.
-    room = _MAX_DIGITS + (data[first] == ZERO)
-    if data[at] == decimal:
-        first = at + _ONE
-        mantissa, at = _digits(data, first, mantissa)
-        power = -np.int64(at - first)
-    if not 0 < digits - power <= room:
-        return np.nan, at
-    if data[at] | LOWER_CASE == LETTER_E:
-        mark = data[at + _ONE]
-        first = at + _ONE + np.uint64((mark == MINUS) | (mark == PLUS))
-        exponent, at = _digits(data, first, np.uint64(0))
-        power += -np.int64(exponent) if mark == MINUS else np.int64(exponent)
-        if not 0 < np.int64(at - first) <= 3 or abs(power) >= len(_POWERS):
-            return np.nan, at
-    size = mantissa / _POWERS[-power] if power < 0 else mantissa * _POWERS[power]
-    return np.copysign(size, sign), at
+    return rows, word_count

@@ -40,7 +40,7 @@ def test_a_confidence_is_never_a_coordinate(name):
 
 
 def test_a_confidence_in_the_place_of_depth_is_refused():
-    with pytest.raises(InputError, match="like a confidence.*mediapipe-2d"):
+    with pytest.raises(InputError, match=r"like a confidence.*mediapipe-2d"):
         whole_bodies(scored(person("mediapipe-2d")), LAYOUTS["mediapipe"])
 
 

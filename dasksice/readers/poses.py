@@ -40,13 +40,13 @@ class Detection(NamedTuple):
 class PoseReader(Reader):
     """`people` is how many take part in an action; other bodies are dropped and counted.
 
-    A joint with a confidence of at most `min_confidence` was missed. Times are frame numbers, or
-    seconds if `fps` is given.
+    A joint with a confidence of at most `min_confidence` was missed. `fps`, the video's frames a
+    second, turns frame numbers into seconds.
     """
 
     people: Literal[1, 2] = 1
     min_confidence: float = Field(0, ge=0)
-    fps: PositiveFloat | None = None
+    fps: PositiveFloat = 30
 
     def record(
         self,
@@ -67,7 +67,7 @@ class PoseReader(Reader):
             coordinates(values, skeleton, self.min_confidence),
         )
         points, layout, counts = main_bodies(path, seen, len(times), skeleton, self.people)
-        return Record(points, name, skeleton=layout, times=times / (self.fps or 1), counts=counts)
+        return Record(points, name, skeleton=layout, times=times / self.fps, counts=counts)
 
 
 def read_json(path: Path) -> Any:

@@ -14,6 +14,7 @@ from dasksice.readers.names import name_columns
 from dasksice.readers.text import content_lines, fault, quoted, read_rows, read_text
 
 JOINTS = 20
+FRAMES_PER_SECOND = 30
 SKELETON = LAYOUTS["kinect-v1"]
 
 _RECORDING = re.compile(r"s\d+_e\d+", re.IGNORECASE)
@@ -21,7 +22,7 @@ _ACTION = re.compile(r"(\w+)\s*:\s*(?:(\d{1,15})\s+(\d{1,15})|NaN\s+NaN)", re.IG
 
 
 class UtkinectReader(Reader):
-    """With `cut = false`, whole recordings, whose times are their frame numbers."""
+    """With `cut = false`, whole recordings with a label for each frame and times in seconds."""
 
     format: Literal["utkinect"] = "utkinect"
     cut: bool = True
@@ -30,7 +31,7 @@ class UtkinectReader(Reader):
 
     def companions(self, path: Path) -> list[Path]:
         nearby = [folder / "actionLabel.txt" for folder in path.absolute().parents[:2]]
-        return [labels for labels in nearby if self.cut and labels.is_file()][:1]
+        return [labels for labels in nearby if labels.is_file()][:1]
 
     def read(self, path: Path) -> Iterator[Record]:
         rows = read_rows(path)
@@ -39,17 +40,25 @@ class UtkinectReader(Reader):
         if not (rising := numbers[1:] >= numbers[:-1]).all():
             raise rows.fault(rising.argmin() + 1, "the frame number goes backwards")
         columns = name_columns(r"s(?P<subject>\d+)_e(?P<trial>\d+)", path)
+        labels = self.companions(path)
+        actions = _read_actions(labels[0], path.stem.removeprefix("joints_")) if labels else {}
+        spans = {action: span for action, span in actions.items() if span}
+        counts = {"actions with no frame range": len(actions) - len(spans)}
         if not self.cut:
-            yield Record(points, columns=columns, skeleton=SKELETON, times=numbers)
+            yield Record(
+                points,
+                columns=columns,
+                skeleton=SKELETON,
+                times=numbers / FRAMES_PER_SECOND,
+                counts=counts,
+                frame_columns={"label": _frame_labels(numbers, spans)} if spans else {},
+            )
             return
-        if not (companions := self.companions(path)):
+        if not spans:
             raise InputError(
                 f"{path}: no actionLabel.txt in its folder or the one above; "
                 "set cut = false to read whole recordings"
             )
-        actions = read_actions(companions[0], path.stem.removeprefix("joints_"))
-        spans = {action: span for action, span in actions.items() if span}
-        counts = {"actions with no frame range": len(actions) - len(spans)}
         for action, (first, last) in spans.items():
             start, end = np.searchsorted(numbers, [first, last + 1])
             if start >= end:
@@ -59,7 +68,15 @@ class UtkinectReader(Reader):
             counts = {}
 
 
-def read_actions(path: Path, recording: str) -> dict[str, tuple[int, int] | None]:
+def _frame_labels(numbers: np.ndarray, spans: dict[str, tuple[int, int]]) -> np.ndarray:
+    """The action of each frame. Where two ranges overlap, the shorter one holds."""
+    labels = np.full(len(numbers), "", object)
+    for action, (first, last) in sorted(spans.items(), key=lambda item: item[1][0] - item[1][1]):
+        labels[(first <= numbers) & (numbers <= last)] = action
+    return labels.astype(str)
+
+
+def _read_actions(path: Path, recording: str) -> dict[str, tuple[int, int] | None]:
     """The first and last frame number of each action in `recording`, where they are known."""
     actions: dict[str, tuple[int, int] | None] = {}
     wanted = False

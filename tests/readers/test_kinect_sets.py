@@ -65,6 +65,14 @@ def test_utkinect_cuts_by_frame_number_not_by_row(tmp_path):
     assert walk.counts == {"actions with no frame range": 1}
 
 
+def test_uncut_utkinect_has_a_time_and_a_label_for_each_frame(tmp_path):
+    path = files.utkinect(tmp_path)
+    files.write(tmp_path / "actionLabel.txt", ["s02_e01", "wave: 15 17", "walk: 11 20"])
+    (whole,) = read("utkinect", path, cut=False)
+    assert_allclose(30 * whole.times, [10, 12, 12, 16, 20, 22, 24])
+    assert whole.frame_columns["label"].tolist() == ["", "walk", "walk", "wave", "walk", "", ""]
+
+
 @pytest.mark.parametrize(
     ("format", "writer", "companion"),
     [("msrc12", files.msrc12, "P1_1_7A_p06.sep"), ("utkinect", files.utkinect, "actionLabel.txt")],

@@ -1,5 +1,6 @@
 """Every descriptor, by its `kind`. A new one is one file, and one line in the call below."""
 
+from dasksice.descriptors.alignment import Alignment
 from dasksice.descriptors.base import Description, Descriptor, Fitted
 from dasksice.descriptors.covariance import Covariance, InverseCovariance
 from dasksice.descriptors.dck import Dck
@@ -18,6 +19,7 @@ register(
     InverseCovariance,
     KernelMatrix,
     Temporal,
+    Alignment,
     Sck,
     Dck,
     Tosst,

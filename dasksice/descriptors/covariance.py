@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from dasksice.descriptors import grids
 from dasksice.descriptors.moments import MomentDescriptor
+from dasksice.features.units import inverse_root
 from dasksice.numerics.spd import vectorise
 
 
@@ -35,11 +36,24 @@ class RidgeHierarchy(MomentDescriptor):
     def level_names(self) -> list[str]:
         return [f"ridge {ridge:.3g}" for ridge in self.grid]
 
-    def _logarithms(self, moments: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
-        # A ridge moves only the eigenvalues, so one decomposition serves every level.
-        values, axes = np.linalg.eigh(moments)
-        logarithms = np.log(np.maximum(values, 0) + np.array(self.grid)[:, None])
-        return vectorise((axes * logarithms[:, None, :]) @ axes.T), {}
+    def _logarithms(self, factor: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
+        if len(factor) >= factor.shape[1]:
+            return self._of_matrix(factor.T @ factor), {}
+        # With fewer frames than features, the frames' Gram matrix has the same eigenvalues.
+        values, mixtures = np.linalg.eigh(factor @ factor.T)
+        axes = factor.T @ mixtures
+        return self._of_spectrum(values, axes * inverse_root((axes**2).sum(axis=0), at_zero=0)), {}
+
+    def _of_matrix(self, matrix: np.ndarray) -> np.ndarray:
+        return self._of_spectrum(*np.linalg.eigh(matrix))
+
+    def _of_spectrum(self, values: np.ndarray, axes: np.ndarray) -> np.ndarray:
+        """A ridge moves only the eigenvalues, so one decomposition serves every level."""
+        ridges = np.array(self.grid)[:, None]
+        growths = np.log1p(np.maximum(values, 0) / ridges)
+        logarithms = (axes * growths[:, None, :]) @ axes.T
+        np.einsum("kii->ki", logarithms)[:] += np.log(ridges)
+        return vectorise(logarithms)
 
 
 class Covariance(RidgeHierarchy):
@@ -53,6 +67,6 @@ class InverseCovariance(RidgeHierarchy):
 
     kind: Literal["inverse-covariance"] = "inverse-covariance"
 
-    def _logarithms(self, moments: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
-        vectors, diagnostics = super()._logarithms(moments)
+    def _logarithms(self, factor: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
+        vectors, diagnostics = super()._logarithms(factor)
         return -vectors, diagnostics

@@ -26,9 +26,9 @@ class KernelMatrix(RidgeHierarchy):
     usual_levels: ClassVar[int] = 3
     usual_range: ClassVar[grids.Span] = (0.1, 0.001)
 
-    def _logarithms(self, moments: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
+    def _logarithms(self, factor: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
         similarities = self._rbf if self.function == "rbf" else self._polynomial
-        return super()._logarithms(similarities(moments))
+        return self._of_matrix(similarities(factor.T @ factor)), {}
 
     def _rbf(self, moments: np.ndarray) -> np.ndarray:
         energies, size = np.diag(moments), len(moments)

@@ -11,6 +11,7 @@ from dasksice.descriptors.base import Description, Fitted, SeriesDescriptor
 from dasksice.errors import InputError
 from dasksice.features.frames import Feature, FrameFeatures
 from dasksice.features.schema import Schema
+from dasksice.features.units import about_the_mean, inverse_root, learn_units
 
 # Past this many channels the automatic features are the values alone, as the cost is cubic.
 MANY_CHANNELS = 100
@@ -32,25 +33,32 @@ class MomentDescriptor(SeriesDescriptor):
 
     features: left out, they are values, velocity and time; or the values alone for
         correlations and for more than 100 channels.
+    lags: how many frames "velocity" reaches each way, and "lagged" reaches back; a block each.
+    speed_power: the power of a velocity's length; below 1, slow movement counts too.
+    pace: how far "time" is measured by the distance moved, so that pauses and tempo count less.
     centred: subtract each feature's mean over the clip. Left out, the mean is kept exactly when
         time is a feature, since that is how the moments come to hold the path through the clip.
     scale: "shared" takes the channels to have one unit; "learned" standardises each on the
         training rows; "correlation" standardises each feature within the sequence. "auto" is
         "shared" for skeletons and "learned" otherwise. Every block of features is then scaled
         to mean diagonal 1.
+    baseline: measure values from the training rows' mean frame, as "learned" always does.
     amplitude: the weight of the logarithm of each block's size, which that scaling erased.
     """
 
     features: Annotated[tuple[Feature, ...], Distinct] | None = None
     lags: Annotated[tuple[PositiveInt, ...], Distinct] = (1,)
+    speed_power: float = Field(1, gt=0, le=1)
     time_pivots: int = Field(6, ge=2, le=64)
+    pace: float = Field(0, ge=0, le=1)
     centred: bool | None = None
     scale: Literal["auto", "shared", "learned", "correlation"] = "auto"
+    baseline: bool = False
     amplitude: float = Field(0, ge=0)
 
     @abstractmethod
-    def _logarithms(self, moments: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
-        """The (levels, d(d+1)/2) vectorised logarithms, and their diagnostics."""
+    def _logarithms(self, factor: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
+        """The (levels, d(d+1)/2) vectorised logarithms of `factor.T @ factor`, and diagnostics."""
 
     def feature_names(self, schema: Schema) -> list[str]:
         """The name of each row of the matrices."""
@@ -68,59 +76,51 @@ class MomentDescriptor(SeriesDescriptor):
         return len(self.level_names()), size * (size + 1) // 2 + amplitudes
 
     def learns(self, schema: Schema) -> bool:
-        return self.scale == "learned" or (self.scale == "auto" and schema.skeleton is None)
+        return self.baseline or self._learns_scales(schema)
 
     def fit(self, sample: Sequence[np.ndarray], schema: Schema) -> Fitted:
-        """Learn each channel's zero and unit. Every sequence counts the same, however long."""
         if not self.learns(schema):
             return {}
-        means, variances = [], []
-        for sequence in sample:
-            mean, deviations = _about_the_mean(self.prepare.apply(sequence, schema))
-            means.append(mean)
-            variances.append(np.square(deviations).mean(axis=0))
-        offset, between = _about_the_mean(np.array(means))
-        variance = np.mean(variances, axis=0)
-        if not self._is_centred(self._frame_features(schema)):
-            variance += np.square(between).mean(axis=0)
-        # A channel that never varied in training has no unit, so it is left out.
-        return {"offset": offset, "gain": _inverse_root(variance, at_zero=0)}
+        clips = (self.prepare.apply(sequence, schema) for sequence in sample)
+        units = learn_units(clips, self._is_centred(self._frame_features(schema)))
+        return units if self._learns_scales(schema) else {"offset": units["offset"]}
 
     def moments(self, sequence: np.ndarray, schema: Schema, fitted: Fitted) -> np.ndarray:
         """The scaled (d, d) second moments (C), from which every level is made."""
-        return self._moments_and_amplitudes(sequence, schema, fitted)[0]
+        factor = self._factor_and_amplitudes(sequence, schema, fitted)[0]
+        return factor.T @ factor
 
     def transform(self, sequence: np.ndarray, schema: Schema, fitted: Fitted) -> Description:
-        moments, amplitudes = self._moments_and_amplitudes(sequence, schema, fitted)
-        vectors, diagnostics = self._logarithms(moments)
+        factor, amplitudes = self._factor_and_amplitudes(sequence, schema, fitted)
+        vectors, diagnostics = self._logarithms(factor)
         if self.amplitude:
             extra = np.tile(self.amplitude * amplitudes, (len(vectors), 1))
             vectors = np.concatenate([vectors, extra], axis=1, dtype=np.float32)
         return Description(vectors.astype(np.float32, copy=False), diagnostics)
 
-    def _moments_and_amplitudes(
+    def _factor_and_amplitudes(
         self, sequence: np.ndarray, schema: Schema, fitted: Fitted
     ) -> tuple[np.ndarray, np.ndarray]:
         frames = self.prepare.apply(sequence, schema)
         if self.learns(schema):
-            frames = (frames - fitted["offset"]) * fitted["gain"]
+            frames = (frames - fitted["offset"]) * fitted.get("gain", 1)
         features = self._frame_features(schema)
         blocks = dict(features.blocks(frames))
         columns = np.concatenate(list(blocks.values()), axis=1)
         if self._is_centred(features):
-            columns = _about_the_mean(columns)[1]
+            columns = about_the_mean(columns)[1]
 
         widths = np.array([block.shape[1] for block in blocks.values()])
         energies = np.einsum("ij,ij->j", columns, columns) / len(columns)
         block_energies = np.add.reduceat(energies, widths.cumsum() - widths) / widths
-        block_gains = _inverse_root(block_energies, at_zero=1)
+        block_gains = inverse_root(block_energies, at_zero=1)
         if self.scale == "correlation":
-            columns *= _inverse_root(energies, at_zero=1) / np.sqrt(len(columns))
+            columns *= inverse_root(energies, at_zero=1) / np.sqrt(len(columns))
         else:
             columns *= block_gains.repeat(widths) / np.sqrt(len(columns))
         # A change of size moves a block's logarithm in proportion to the root of its width.
         amplitudes = -np.log(block_gains) * np.sqrt(widths)
-        return columns.T @ columns, amplitudes[[name != "time" for name in blocks]]
+        return columns, amplitudes[[name != "time" for name in blocks]]
 
     def _frame_features(self, schema: Schema) -> FrameFeatures:
         features = self.features
@@ -128,23 +128,13 @@ class MomentDescriptor(SeriesDescriptor):
             many = len(self.prepare.output(schema).channels) > MANY_CHANNELS
             plain = many or self.scale == "correlation"
             features = ("values",) if plain else ("values", "velocity", "time")
-        return FrameFeatures(features, self.lags, self.time_pivots)
+        return FrameFeatures(features, self.lags, self.speed_power, self.time_pivots, self.pace)
+
+    def _learns_scales(self, schema: Schema) -> bool:
+        return self.scale == "learned" or (self.scale == "auto" and schema.skeleton is None)
 
     def _is_centred(self, chosen: FrameFeatures) -> bool:
         return "time" not in chosen.features if self.centred is None else self.centred
 
     def _names(self, schema: Schema) -> dict[str, list[str]]:
         return self._frame_features(schema).names(self.prepare.output(schema).channels)
-
-
-def _about_the_mean(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean row and the deviations from it, which are exactly zero in a constant column."""
-    deviations = rows - rows[0]
-    shift = deviations.sum(axis=0) / len(rows)
-    deviations -= shift
-    return rows[0] + shift, deviations
-
-
-def _inverse_root(energies: np.ndarray, at_zero: float) -> np.ndarray:
-    gains = np.full(len(energies), float(at_zero))
-    return np.divide(1, np.sqrt(energies), out=gains, where=energies > 0)

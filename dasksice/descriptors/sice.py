@@ -45,9 +45,9 @@ class Sice(MomentDescriptor):
         """The (levels, d, d) sparse precisions, whose rows `feature_names` names."""
         return sice_path(self.moments(sequence, schema, fitted), self.grid).precisions
 
-    def _logarithms(self, moments: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
-        path = sice_path(moments, self.grid)
-        size = len(moments)
+    def _logarithms(self, factor: np.ndarray) -> tuple[np.ndarray, Mapping[str, np.ndarray]]:
+        path = sice_path(factor.T @ factor, self.grid)
+        size = factor.shape[1]
         links = np.array([np.count_nonzero(level != 0) - size for level in path.precisions])
         density = links / max(size * (size - 1), 1)
         diagnostics = {"converged": path.converged, "gap": path.gaps, "density": density}

@@ -8,6 +8,9 @@ import numpy as np
 from dasksice.errors import InputError
 from dasksice.features.skeletons import Skeleton, bone_tree
 
+# In body sizes: about the error of a depth camera's joints.
+_TOUCHING = 0.1
+
 
 class Anatomy(NamedTuple):
     """A layout as arrays, worked out once."""
@@ -67,6 +70,36 @@ def bone_vectors(joints: np.ndarray, skeleton: Skeleton) -> np.ndarray:
     """Each bone of the tree as a vector from its parent to its child."""
     parts = anatomy(skeleton)
     return joints.take(parts.children, axis=1) - joints.take(parts.parents, axis=1)
+
+
+def log_distances(joints: np.ndarray) -> np.ndarray:
+    """(frames, pairs) logarithms of the joints' distances, which tell near from touching."""
+    first, second = np.triu_indices(joints.shape[1], 1)
+    return np.log(_norms(joints.take(first, axis=1) - joints.take(second, axis=1)) + _TOUCHING)
+
+
+def outline(skeleton: Skeleton) -> list[int]:
+    """The joints that give a posture its shape: the key ones, the limbs' roots, head and hip."""
+    parent_of = {child: parent for parent, child in bone_tree(skeleton)}
+    key, centre = skeleton.indices(skeleton.key_joints), skeleton.indices(skeleton.centre)
+    paired = {joint for pair in skeleton.pairs for joint in skeleton.indices(pair)}
+    limbs = paired - set(centre)
+
+    def root(joint: int) -> int:
+        return root(parent_of[joint]) if parent_of.get(joint) in limbs else joint
+
+    head = [joint for joint in parent_of if joint not in paired][-1:]
+    return list(dict.fromkeys([*key, *head, *centre, *map(root, key)]))
+
+
+def upper_body(skeleton: Skeleton) -> list[int]:
+    """The joints that stand above the centre at rest, and all that hang from them."""
+    parts = anatomy(skeleton)
+    heights = np.array(skeleton.pose)[:, skeleton.up_axis] * (-1 if "-" in skeleton.up else 1)
+    heights -= parts.centre @ heights
+    # The margin keeps out the pelvis, from which the legs hang.
+    above = heights > 0.1 * np.ptp(heights)
+    return np.flatnonzero(above | parts.paths[:, above[parts.children]].any(axis=1)).tolist()
 
 
 def body_size(joints: np.ndarray, skeleton: Skeleton) -> float:

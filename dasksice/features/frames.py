@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
-from dasksice.features.timing import shifted
+from dasksice.features.timing import progress, shifted, velocity
 from dasksice.numerics.pivots import pivot_map
 
 Feature = Literal["values", "differences", "velocity", "lagged", "time"]
@@ -19,7 +18,9 @@ class FrameFeatures:
 
     features: tuple[Feature, ...]
     lags: tuple[int, ...]
+    speed_power: float
     time_pivots: int
+    pace: float
 
     def blocks(self, frames: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         """Each block's name and (frames, width) columns. The clip's ends are held."""
@@ -31,11 +32,13 @@ class FrameFeatures:
                     yield "backward", frames - shifted(frames, 1)
                     yield "forward", shifted(frames, -1) - frames
                 case "velocity":
-                    yield "velocity", (shifted(frames, -1) - shifted(frames, 1)) / 2
+                    for lag in self.lags:
+                        yield f"velocity{lag}", velocity(frames, lag, self.speed_power)
                 case "lagged":
                     yield from ((f"lag{lag}", shifted(frames, lag)) for lag in self.lags)
                 case "time":
-                    yield "time", _time_block(len(frames), self.time_pivots)
+                    times, count = progress(frames, self.pace), self.time_pivots
+                    yield "time", pivot_map(times, count, 1.2 / count, span=(0.0, 1.0))
 
     def names(self, channels: tuple[str, ...]) -> dict[str, list[str]]:
         """The name of each column, by block."""
@@ -46,15 +49,3 @@ class FrameFeatures:
                 f"{part}" if block == "values" else f"{block}({part})" for part in parts
             ]
         return names
-
-
-def _time_block(frames: int, pivots: int) -> np.ndarray:
-    # Short clips repeat their lengths, and would spend a tenth of their time here.
-    return (_remembered_pivots if frames <= 512 else _time_pivots)(frames, pivots)
-
-
-def _time_pivots(frames: int, pivots: int) -> np.ndarray:
-    return pivot_map((np.arange(frames) + 0.5) / frames, pivots, 1.2 / pivots, span=(0.0, 1.0))
-
-
-_remembered_pivots = lru_cache(maxsize=256)(_time_pivots)

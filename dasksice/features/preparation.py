@@ -1,6 +1,7 @@
 """What is done to a sequence before any descriptor sees it."""
 
 from functools import lru_cache
+from itertools import combinations
 from typing import Literal, Self
 
 import numpy as np
@@ -13,7 +14,12 @@ from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Joint, Skeleton, bone_tree
 from dasksice.options import Options
 
-__all__ = ["Preparation", "mirror"]
+__all__ = ["Joints", "Preparation", "mirror", "select_joints"]
+
+Joints = Literal["all", "key", "outline", "upper"] | tuple[Joint, ...]
+
+# They have 4,005 distances a frame.
+MAX_DISTANT_JOINTS = 90
 
 
 class Preparation(Options):
@@ -25,7 +31,9 @@ class Preparation(Options):
         coordinates fall roughly within [-1, 1] of the hip.
     face: turn the clip about the vertical to face the camera.
     bones: replace each joint by the vector of the bone that ends at it.
-    joints: keep only these, by name or number, or the layout's "key" joints.
+    joints: keep only these, by name or number, or the layout's "key" joints (hands, elbows,
+        knees and feet), its "outline" (those, with head, hips and shoulders) or its "upper" body.
+    distances: replace them by the logarithm of the distance between each two.
     length: resample to this many frames; 0 keeps the frames as they are.
 
     "auto" means "clip" and "body" for a skeleton, and "none" for other data.
@@ -36,7 +44,8 @@ class Preparation(Options):
     size: Literal["auto", "none", "body", "limbs"] = "auto"
     face: bool = False
     bones: bool = False
-    joints: Literal["all", "key"] | tuple[Joint, ...] = "all"
+    joints: Joints = "all"
+    distances: bool = False
     length: int = Field(0, ge=0, le=100_000)
 
     def output(self, schema: Schema) -> Schema:
@@ -54,7 +63,8 @@ class Preparation(Options):
                 joints = body.bone_vectors(joints, skeleton)
             if kept is not None:
                 joints = joints.take(kept, axis=1)
-            frames = joints.reshape(len(frames), -1)
+            frames = body.log_distances(joints) if self.distances else joints
+            frames = frames.reshape(len(frames), -1)
         return timing.resampled(frames, self.length) if self.length else frames
 
     def split(self) -> tuple["Preparation", Self]:
@@ -74,27 +84,43 @@ class Preparation(Options):
         return body.facing_the_camera(joints, skeleton) if self.face else joints
 
 
+def select_joints(skeleton: Skeleton, joints: Joints) -> list[int]:
+    """The numbers of these joints. A layout that cannot tell a named set apart gives all."""
+    match joints:
+        case tuple():
+            return list(dict.fromkeys(skeleton.indices(joints)))
+        case "key" if skeleton.key_joints:
+            return select_joints(skeleton, skeleton.key_joints)
+        case "outline" if skeleton.key_joints:
+            return body.outline(skeleton)
+        case "upper" if skeleton.pose:
+            return body.upper_body(skeleton)
+    return list(range(len(skeleton.joints)))
+
+
 @lru_cache(maxsize=256)
 def _plan(steps: Preparation, schema: Schema) -> tuple[Schema, np.ndarray | None]:
     """The prepared schema, and which joints or bones are kept (None for all)."""
     _check(steps, schema)
     skeleton = schema.skeleton
-    if skeleton is None or (steps.joints == "all" and not steps.bones):
+    if skeleton is None or (steps.joints == "all" and not (steps.bones or steps.distances)):
         return schema, None
     available = list(range(len(skeleton.joints)))
     if steps.bones:
         available = [child for _, child in bone_tree(skeleton)]
-    wanted = available
-    if isinstance(steps.joints, tuple):
-        wanted = skeleton.indices(steps.joints)
-    elif steps.joints == "key" and skeleton.key_joints:
-        wanted = skeleton.indices(skeleton.key_joints)
-    chosen = [joint for joint in dict.fromkeys(wanted) if joint in available]
+    chosen = [joint for joint in select_joints(skeleton, steps.joints) if joint in available]
     if not chosen:
         raise InputError("prepare.joints leaves no joint to describe")
     names = [skeleton.joints[joint] for joint in chosen]
-    subset = Skeleton(joints=tuple(names), dimensions=skeleton.dimensions, up=skeleton.up)
     kept = np.array([available.index(joint) for joint in chosen])
+    if steps.distances:
+        if not 2 <= len(names) <= MAX_DISTANT_JOINTS:
+            raise InputError(
+                f"prepare.distances takes 2 to {MAX_DISTANT_JOINTS} joints, not {len(names)}; "
+                "choose them in prepare.joints"
+            )
+        return Schema(channels=tuple(map("-".join, combinations(names, 2)))), kept
+    subset = Skeleton(joints=tuple(names), dimensions=skeleton.dimensions, up=skeleton.up)
     return Schema(channels=subset.channels, skeleton=subset), kept
 
 
@@ -104,7 +130,7 @@ def _check(steps: Preparation, schema: Schema) -> None:
     skeleton = schema.skeleton
     if skeleton is None:
         idle = ("auto", "none", "all", False)
-        for step in ("centre", "size", "face", "bones", "joints"):
+        for step in ("centre", "size", "face", "bones", "joints", "distances"):
             if getattr(steps, step) not in idle:
                 raise InputError(f"prepare.{step} is for skeletons; name the layout in `skeleton`")
         return

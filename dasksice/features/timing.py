@@ -13,6 +13,23 @@ def shifted(frames: np.ndarray, lag: int) -> np.ndarray:
     return frames.take(np.arange(len(frames)) - lag, axis=0, mode="clip")
 
 
+def velocity(frames: np.ndarray, lag: int = 1, speed_power: float = 1) -> np.ndarray:
+    """The central difference over `lag` frames each way, its length raised to `speed_power`."""
+    moves = (shifted(frames, -lag) - shifted(frames, lag)) / (2 * lag)
+    if speed_power == 1:
+        return moves
+    speeds = np.linalg.norm(moves, axis=1, keepdims=True)
+    return moves * np.where(speeds > 0, speeds, 1) ** (speed_power - 1)
+
+
+def progress(frames: np.ndarray, pace: float) -> np.ndarray:
+    """Each frame's time in (0, 1): by the clock at `pace` 0, and by the distance moved at 1."""
+    shares = np.full(len(frames), 1 / len(frames))
+    if pace and (speeds := np.linalg.norm(velocity(frames), axis=1)).any():
+        shares = (1 - pace) * shares + pace * speeds / speeds.sum()
+    return shares.cumsum() - shares / 2
+
+
 def smoothed(frames: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian moving average, `sigma` frames wide and cut at three times that."""
     reach = int(3 * sigma + 0.5)

@@ -8,11 +8,13 @@ from dasksice.version import __version__
 
 if TYPE_CHECKING:
     from dasksice.numerics.glasso import sice_path
+    from dasksice.pipeline.ingest import write_store
 
-__all__ = ["InputError", "RunError", "__version__", "sice_path"]
+__all__ = ["InputError", "RunError", "__version__", "sice_path", "write_store"]
 
 # Loaded on first use, so that `dasksice --help` and workers import only what they need.
 _HOMES = {
+    "write_store": "pipeline.ingest",
     "sice_path": "numerics.glasso",
 }
 

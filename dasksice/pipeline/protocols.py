@@ -82,7 +82,7 @@ def _subsets(split: Split, cohort: Cohort) -> Iterator[tuple[str, np.ndarray]]:
         yield "", np.arange(len(cohort.labels))
         return
     for name, labels in split.classes.items():
-        wanted = _match(labels, cohort.classes, f"split.classes.{name}".rstrip("."))
+        wanted = match_values(labels, cohort.classes, f"split.classes.{name}".rstrip("."))
         yield name, np.flatnonzero(np.isin(cohort.labels, wanted))
 
 
@@ -206,13 +206,13 @@ def _select(selection: Selection, cohort: Cohort, place: str) -> np.ndarray:
     mask = np.ones(len(cohort.labels), bool)
     for name, wanted in selection.items():
         column, values = encode(cohort.store, name, place)
-        mask &= np.isin(column, _match(wanted, values, f"{place}.{name}"))
+        mask &= np.isin(column, match_values(wanted, values, f"{place}.{name}"))
     if not mask.any():
         raise InputError(f"{place}: no row matches in all of {some(selection)}")
     return mask
 
 
-def _match(wanted: Iterable[Value], values: np.ndarray, place: str) -> list[int]:
+def match_values(wanted: Iterable[Value], values: np.ndarray, place: str) -> list[int]:
     """Where each wanted value is in `values`: the same text, or else the same number."""
     known = values.tolist()
     exact = {value: code for code, value in enumerate(known) if isinstance(value, str)}

@@ -13,3 +13,8 @@ def name_columns(pattern: str, path: Path) -> Columns:
     match = re.search(pattern, path.stem, re.IGNORECASE)
     groups = match.groupdict() if match else {}
     return {key: int(text) if text.isdecimal() else text for key, text in groups.items()}
+
+
+def name_key(name: str) -> str:
+    """What is left of a heading without its case, padding and choice of separator."""
+    return re.sub(r"(?<=\w)-(?=\w)|[\s_]+", "_", name.strip().casefold())

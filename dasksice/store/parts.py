@@ -1,6 +1,5 @@
 """The values of a sequence store: long flat arrays, each written once by one task."""
 
-import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,13 +13,13 @@ from dasksice.store.fingerprints import checksum
 CHUNK_VALUES = 2**18
 
 # Where each sequence lies. A series has two dimensions, and 0 for its third.
-ENTRY = np.dtype([("part", "U32"), ("offset", "i8"), ("shape", "i8", 3), ("checksum", "u8")])
+ENTRY = np.dtype([("part", "S32"), ("offset", "i8"), ("shape", "i8", 3), ("checksum", "u8")])
 
 
-def write_part(url: str, sequences: Sequence[np.ndarray]) -> np.ndarray:
+def write_part(url: str, part: str, sequences: Sequence[np.ndarray]) -> np.ndarray:
     """Write sequences of one dtype as a new part, unseen until a commit lists these entries."""
     entries = np.zeros(len(sequences), ENTRY)
-    entries["part"] = part = uuid.uuid4().hex
+    entries["part"] = part
     entries["offset"] = np.cumsum([0] + [sequence.size for sequence in sequences[:-1]])
     entries["shape"] = [(*sequence.shape, 0)[:3] for sequence in sequences]
     entries["checksum"] = [checksum(sequence) for sequence in sequences]
@@ -32,6 +31,17 @@ def write_part(url: str, sequences: Sequence[np.ndarray]) -> np.ndarray:
         compressors=BloscCodec(cname="lz4", clevel=1, shuffle="shuffle"),
         config={"write_empty_chunks": True},
     )
+    return entries
+
+
+def window_entries(
+    entry: np.ndarray, sequence: np.ndarray, starts: np.ndarray, length: int
+) -> np.ndarray:
+    """Entries for windows of a stored sequence. They share its values, however they overlap."""
+    entries = np.full(len(starts), entry)
+    entries["offset"] += starts * sequence.shape[1]
+    entries["shape"][:, 0] = length
+    entries["checksum"] = [checksum(sequence[start : start + length]) for start in starts]
     return entries
 
 
@@ -66,11 +76,11 @@ class Rows:
         yield from (run for run in np.split(order, np.flatnonzero(apart) + 1) if len(run))
 
     def _read_run(self, entries: np.ndarray) -> Iterator[np.ndarray]:
-        part = f"{self.url}/parts/{entries['part'][0]}"
+        part = f"{self.url}/parts/{entries['part'][0].decode()}"
         damaged = f"{part} is damaged or missing; ingest the data again"
         starts = entries["offset"] - entries["offset"][0]
         stops = starts + sizes(entries)
-        span = slice(int(entries["offset"][0]), int(entries["offset"][0] + stops[-1]))
+        span = slice(int(entries["offset"][0]), int(entries["offset"][0] + stops.max()))
         try:
             values = np.asarray(zarr.open_array(part, mode="r", zarr_format=3)[span])
         except (FileNotFoundError, RuntimeError, ValueError) as error:

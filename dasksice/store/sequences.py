@@ -1,6 +1,5 @@
 """The sequence store: parts that hold the values, and an index that a commit swaps in whole."""
 
-import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -42,6 +41,20 @@ class SequenceStore:
         """A hash of each sequence's content."""
         return self.entries["checksum"]
 
+    def summary(self) -> dict[str, Any]:
+        """The store's size, layout and cleaning counts, as JSON values."""
+        frames, skeleton = self.entries["shape"][:, 0], self.schema.skeleton
+        return {
+            "sequences": len(self),
+            "frames": int(frames.sum()),
+            "channels": len(self.schema.channels),
+            "shortest": int(frames.min()),
+            "longest": int(frames.max()),
+            "skeleton": skeleton and skeleton.name,
+            "columns": list(self.table),
+            "counts": dict(self.counts),
+        }
+
     def rows(self, positions: np.ndarray | slice = slice(None)) -> Rows:
         return Rows(self.url, self.entries[positions])
 
@@ -69,17 +82,14 @@ class SequenceStore:
         entries["part"] = np.array(header["parts"])[arrays["part"]]
         for name in ("offset", "shape", "checksum"):
             entries[name] = arrays[name]
-        columns = {name: arrays[f"column{n}"].tolist() for n, name in enumerate(header["columns"])}
-        schema = Schema.parse(header["schema"], url)
-        return cls(url, schema, entries, pd.DataFrame(columns), header["counts"], header["origin"])
+        return cls._of(url, header, entries, arrays)
 
-    def commit(self) -> None:
-        """Make this index the store's. Until the last write, readers see the store as it was."""
+    def write_index(self, index: str) -> tuple["SequenceStore", dict[str, Any]]:
+        """Write the index. Returns the store as it will read back, and the header that lists it."""
         parts, part_numbers = np.unique(self.entries["part"], return_inverse=True)
         arrays = {name: self.entries[name] for name in ("offset", "shape", "checksum")}
         arrays["part"] = part_numbers
         arrays |= {f"column{n}": _storable(self.table[name]) for n, name in enumerate(self.table)}
-        index = uuid.uuid4().hex
         for name, values in arrays.items():
             url = f"{self.url}/indexes/{index}/{name}"
             zarr.create_array(url, data=values, chunks=values.shape)
@@ -89,14 +99,21 @@ class SequenceStore:
             "index": index,
             "arrays": list(arrays),
             "checksum": _index_checksum(arrays),
-            "parts": parts.tolist(),
+            "parts": [part.decode() for part in parts],
             "columns": list(self.table),
             "schema": self.schema.model_dump(mode="json"),
             "counts": dict(self.counts),
             "origin": dict(self.origin),
         }
-        group = {"zarr_format": 3, "node_type": "group", "attributes": header}
-        files.write_json(f"{self.url}/zarr.json", group)
+        return self._of(self.url, header, self.entries, arrays), header
+
+    @classmethod
+    def _of(
+        cls, url: str, header: Mapping[str, Any], entries: np.ndarray, arrays: Mapping[str, Any]
+    ) -> "SequenceStore":
+        columns = {name: arrays[f"column{n}"].tolist() for n, name in enumerate(header["columns"])}
+        schema = Schema.parse(header["schema"], url)
+        return cls(url, schema, entries, pd.DataFrame(columns), header["counts"], header["origin"])
 
 
 def read_header(url: str) -> dict[str, Any] | None:
@@ -108,8 +125,14 @@ def read_header(url: str) -> dict[str, Any] | None:
     return header if header.get("format") == FORMAT else None
 
 
+def write_header(url: str, header: Mapping[str, Any]) -> None:
+    """The one write that changes what readers of the store see."""
+    group = {"zarr_format": 3, "node_type": "group", "attributes": header}
+    files.write_json(f"{url}/zarr.json", group)
+
+
 def _storable(column: pd.Series) -> np.ndarray:
-    values = column.to_numpy()
+    values = column.infer_objects().to_numpy()
     if values.dtype.kind in "biuf":
         return values
     return np.array(column.astype("string").fillna("").tolist(), np.dtypes.StringDType())

@@ -1,0 +1,59 @@
+"""`dasksice ingest`: files into a sequence store."""
+
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+
+def ingest(
+    format: Annotated[str, Argument(help="The files' format, such as table, numpy or ntu.")],
+    source: Annotated[list[str], Argument(help="Files, folders or quoted patterns with *.")],
+    store: Annotated[str, Argument(help="The store to write: a path or a URL.")],
+    folders: Annotated[
+        str | None, Option(help="Columns from folder names: label, or label/subject.")
+    ] = None,
+    pattern: Annotated[
+        str | None, Option(help="Columns from file names: '{subject}_{label}_*'.")
+    ] = None,
+    join: Annotated[str | None, Option(help="A table of labels, such as participants.tsv.")] = None,
+    on: Annotated[str | None, Option(help="The joined table's column of keys.")] = None,
+    exclude: Annotated[str | None, Option(help="A file of ids to leave out, one a line.")] = None,
+    skeleton: Annotated[str | None, Option(help="The name of the joint layout.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option(
+            "--set", metavar="KEY=VALUE", help="Any key of a job's data table, or of the format."
+        ),
+    ] = None,
+    skip_bad: Annotated[bool, Option("--skip-bad", help="Leave out bad files.")] = False,
+    append: Annotated[bool, Option("--append", help="Add to an existing store.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing store.")] = False,
+    workers: Annotated[int | None, Option(min=0, help="Worker processes; 0 for threads.")] = None,
+) -> None:
+    """Read files into a sequence store."""
+    from dasksice.cli.session import session
+    from dasksice.pipeline import ingest as pipeline
+    from dasksice.settings.data import Data
+    from dasksice.settings.overrides import apply_overrides
+
+    given: dict[str, Any] = {
+        "format": format,
+        "source": source,
+        "folders": folders and folders.split("/"),
+        "pattern": pattern,
+        "join": (join or on) and {"file": join, "on": on},
+        "exclude": exclude,
+        "skeleton": skeleton,
+        "skip_bad": skip_bad,
+    }
+    table = {key: value for key, value in given.items() if value}
+    assignments = [text.removeprefix("data.") for text in settings or ()]
+    data = Data.parse(apply_overrides(table, assignments))
+    with session(workers=workers) as engine:
+        written = pipeline.ingest(data, store, engine, append, overwrite)
+    summary = written.summary()
+    typer.echo(
+        f"{store}: {summary['sequences']:,} sequences, {summary['frames']:,} frames, "
+        f"{summary['channels']:,} channels; columns {', '.join(summary['columns'])}"
+    )

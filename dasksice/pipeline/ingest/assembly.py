@@ -1,0 +1,182 @@
+"""The driver's part of a write: make the batches agree, and commit them as one store."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dasksice.errors import InputError, some
+from dasksice.features.schema import Schema
+from dasksice.pipeline.engine import Engine
+from dasksice.pipeline.ingest.batches import OWN_ID, PART_BYTES, WINDOW, Batch, Portion
+from dasksice.pipeline.ingest.channels import alignment, is_named
+from dasksice.pipeline.ingest.columns import stacked, texts, typed
+from dasksice.pipeline.progress import Progress
+from dasksice.readers.names import name_key
+from dasksice.store.drafts import Draft
+from dasksice.store.parts import Rows, sizes
+from dasksice.store.sequences import SequenceStore
+
+SKIPPED = "bad files or sequences skipped"
+_FAULTS_SHOWN = 200
+# The chance that noise rises this often in a row is under one in 300,000.
+_CLOCK_STEPS = 8
+
+
+def assemble(
+    draft: Draft,
+    batches: Sequence[Batch],
+    engine: Engine,
+    *,
+    expected: tuple[Schema, str] | None = None,
+    skip_bad: bool | None = None,
+    refuse_clocks: bool = False,
+) -> SequenceStore:
+    """The batches as an uncommitted store.
+
+    They must fit the schema that is `expected`, by whom it names, or else the commonest one.
+    `skip_bad` is None where skipping is not on offer.
+    """
+    portions = [portion for batch in batches for portion in batch.portions]
+    faults = [fault for batch in batches for fault in batch.faults]
+    counts = sum((part.counts for part in batches), Counter[str]())
+    if not portions:
+        _report(faults, skip_bad and False, engine.progress)
+        short = "no recording is as long as one window, between its gaps in time"
+        raise InputError(short if counts else "there are no sequences")
+    schema, owner = expected or _commonest(portions)
+    fitting = []
+    for portion in portions:
+        try:
+            order = alignment(portion.schema, schema)
+            if not expected and is_named(portion.schema) != is_named(schema):
+                raise InputError(
+                    "has no channel names" if is_named(schema) else "names its channels"
+                )
+            fitting.append((portion, order))
+        except InputError as error:
+            faults += [f"{place}: {error}, unlike {owner}" for place in portion.places]
+    _report(faults, skip_bad and bool(fitting), engine.progress)
+    if empty := [place for batch in batches for place in batch.empty]:
+        engine.progress.warn(f"no frame has a skeleton in {some(empty)}; consider excluding it")
+    moves = [(portion.entries, order) for portion, order in fitting if order]
+    moved = iter(engine.map("reorder-channels", partial(_reorder, draft), moves))
+    entries = np.concatenate([next(moved) if order else one.entries for one, order in fitting])
+    if refuse_clocks and (entries["shape"][:, 0] - 1).sum() >= _CLOCK_STEPS:
+        _refuse_clocks(schema, [one.rising[order or slice(None)] for one, order in fitting])
+    counts = sum(
+        (portion.counts for portion, _ in fitting), counts + Counter({SKIPPED: len(faults)})
+    )
+    table = _identified(stacked([portion.table for portion, _ in fitting]))
+    origin = {"timed": any(batch.timed for batch in batches)}
+    return SequenceStore(draft.url, schema, entries, table, dict(counts), origin)
+
+
+def appended(old: SequenceStore, new: SequenceStore, progress: Progress) -> SequenceStore:
+    """The old rows and then the new ones, less those that are there already."""
+    at = pd.Index(old.table["id"]).get_indexer(new.table["id"])
+    again = at >= 0
+    if (changed := again & (old.checksums[at] != new.checksums)).any():
+        raise InputError(
+            f"{old.url} already has other sequences with the ids {some(new.table['id'][changed])}; "
+            "give the new ones other ids, or a `prefix`"
+        )
+    if again.any():
+        progress.warn(f"{again.sum():,} sequences are in the store already, and stay as they were")
+    if again.all():
+        return old
+    table = stacked([old.table.astype(object), new.table[~again].astype(object)])
+    for name, column in table.items():
+        kinds = {one.table[name].dtype.kind in "iuf" for one in (old, new) if name in one.table}
+        if kinds != {False} or name not in old.table:
+            table[name] = typed(column) if True in kinds else column
+    counts = dict(Counter(old.counts) + Counter(new.counts))
+    origin = {**old.origin, "timed": bool(old.origin.get("timed") or new.origin.get("timed"))}
+    entries = np.concatenate([old.entries, new.entries[~again]])
+    return replace(old, entries=entries, table=table, counts=counts, origin=origin)
+
+
+def with_types(store: SequenceStore) -> SequenceStore:
+    """The store, with the columns that were read as text turned into numbers where they are."""
+    names = [name for name in store.table if name not in ("id", "recording")]
+    table = store.table.assign(**{name: typed(store.table[name]) for name in names})
+    return replace(store, table=table)
+
+
+def tell_counts(counts: Mapping[str, int], progress: Progress) -> None:
+    for what, count in counts.items():
+        progress.say(f"{count:,} {what}")
+
+
+def blocks(entries: np.ndarray) -> Iterator[slice]:
+    """Runs of rows that hold about a part's worth of values each."""
+    totals = np.cumsum(sizes(entries)) * 8 // PART_BYTES
+    edges = [0, *(np.flatnonzero(np.diff(totals)) + 1).tolist(), len(entries)]
+    return map(slice, edges[:-1], edges[1:])
+
+
+def _commonest(portions: Sequence[Portion]) -> tuple[Schema, str]:
+    def likeness(portion: Portion) -> Any:
+        return frozenset(map(name_key, portion.schema.channels)), portion.schema.skeleton
+
+    uses: Counter[Any] = Counter()
+    for portion in portions:
+        uses[likeness(portion)] += len(portion.places)
+    first = max(portions, key=lambda portion: uses[likeness(portion)])
+    return first.schema, first.places[0]
+
+
+def _report(faults: list[str], skip: bool | None, progress: Progress) -> None:
+    if not faults:
+        return
+    lines = faults[:_FAULTS_SHOWN]
+    if len(faults) > len(lines):
+        lines.append(f"and {len(faults) - len(lines):,} more")
+    listing = "\n  ".join(lines)
+    if skip:
+        progress.warn(f"skipped {len(faults):,} bad files or sequences:\n  {listing}")
+    elif len(faults) == 1:
+        raise InputError(listing)
+    else:
+        choice = "" if skip is None else " (set skip_bad to leave them out)"
+        raise InputError(f"{len(faults):,} bad files or sequences{choice}:\n  {listing}")
+
+
+def _reorder(draft: Draft, move: tuple[np.ndarray, list[int]]) -> np.ndarray:
+    entries, order = move
+    sequences = (Rows(draft.url, entries[block]).read() for block in blocks(entries))
+    return np.concatenate([draft.write([one.take(order, -1) for one in run]) for run in sequences])
+
+
+def _refuse_clocks(schema: Schema, rising: list[np.ndarray]) -> None:
+    always = np.all(rising, axis=0)
+    if always.any() and not always.all():
+        at = int(always.argmax())
+        name = repr(schema.channels[at]) if is_named(schema) else at
+        raise InputError(
+            f"column {name} only ever rises, as an index or a time does. Set time = {name} or "
+            f"ignore = [{name}]; or, if it is a channel, time = false"
+        )
+
+
+def _identified(table: pd.DataFrame) -> pd.DataFrame:
+    """Give rows the ids they came with where those differ, and windows ids of their own."""
+    ids = texts(table.pop("id"))
+    numbers = table.pop(WINDOW).to_numpy(int) if WINDOW in table else None
+    firsts = slice(None) if numbers is None else numbers == 0
+    if OWN_ID in table:
+        own = texts(table.pop(OWN_ID))
+        preferred = np.where(own == "", ids, own)
+        ids = ids if pd.Index(preferred[firsts]).has_duplicates else preferred
+    if (named := pd.Index(ids[firsts])).has_duplicates:
+        raise InputError(f"ids must differ; repeated: {some(named[named.duplicated()].unique())}")
+    if numbers is not None:
+        table = table.drop(columns="recording", errors="ignore")
+        table.insert(0, "recording", ids)
+        ids = ids + "#" + numbers.astype(str).astype(object)
+    table.insert(0, "id", ids)
+    return table

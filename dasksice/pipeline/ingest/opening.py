@@ -1,0 +1,228 @@
+"""The store that a job trains on, and the store that a model predicts for."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, replace
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dasksice import readers
+from dasksice.errors import InputError, some
+from dasksice.features.schema import Schema
+from dasksice.pipeline.engine import Engine
+from dasksice.pipeline.ingest import labels
+from dasksice.pipeline.ingest.assembly import tell_counts
+from dasksice.pipeline.ingest.building import Listing, listed, origin_of, read_files, rewritten
+from dasksice.pipeline.ingest.channels import alignment, is_named, schema_of
+from dasksice.pipeline.ingest.cleaning import EMPTY_FRAMES
+from dasksice.pipeline.ingest.columns import spelt_as, typed
+from dasksice.pipeline.ingest.sources import expand, is_remote, local_copies, remote_listing
+from dasksice.pipeline.ingest.treatment import Treatment
+from dasksice.settings.data import Data, Reading
+from dasksice.store import files
+from dasksice.store.drafts import ChangedMeanwhile, Draft, drafting
+from dasksice.store.fingerprints import fingerprint
+from dasksice.store.sequences import FORMAT_VERSION, SequenceStore, read_header
+from dasksice.version import __version__
+
+_SELF_DESCRIBING = ("numpy", "table", "ts", "arff", "mat")
+
+
+def open_data(data: Data, cache: str, engine: Engine) -> SequenceStore:
+    """The rows that a job's [data] table describes. Whatever must be read is kept in `cache`."""
+    if data.store:
+        store, spent = _treated(SequenceStore.open(data.store), data, cache, engine), []
+    else:
+        with listed(data) as listing:
+            settings = data.model_dump(include={*Reading.model_fields, "prefix", "skip_bad"})
+            settings.pop("relabel")
+            store = _cached(
+                cache,
+                (settings, data.reader(), _marks(listing, data)),
+                lambda draft: read_files(draft, listing, data, engine),
+            )
+        origin = {key: value for key, value in store.origin.items() if key != "relabel"}
+        store, spent = replace(store, origin=origin), listing.spent
+    store = labels.labelled(store, data, engine.progress, spent)
+    tell_counts(store.counts, engine.progress)
+    return replace(store, origin=origin_of(store, data))
+
+
+def open_input(
+    inputs: Sequence[str],
+    origin: Mapping[str, Any],
+    schema: Schema,
+    scratch: str,
+    engine: Engine,
+    overrides: Mapping[str, Any] | None = None,
+) -> SequenceStore:
+    """New data as a model with that `origin` and `schema` needs it. Labels are optional.
+
+    `inputs` are one store, or files and folders. `overrides` are further [data] settings.
+    """
+    overrides = dict(overrides or {})
+    settings = {key: value for key, value in origin.items() if key in Reading.model_fields}
+    mapping = settings.pop("relabel", {})
+    expected = (schema, "the model")
+    if len(inputs) == 1 and read_header(files.absolute(inputs[0])):
+        kept = {key: settings[key] for key in settings.keys() - {"format", "options", "files"}}
+        data = Data.parse({**kept, "folders": (), "pattern": None, **overrides, "store": inputs[0]})
+        store, spent = _fitted(SequenceStore.open(inputs[0]), data, schema, scratch, engine), []
+    else:
+        format = (
+            overrides.get("format") or settings.get("format") or _evident_format(inputs, schema)
+        )
+        if format != settings.get("format"):
+            settings |= {"format": format, "options": {}, "files": ()}
+        # A layout that the files themselves state is to be compared with the model's, not replaced.
+        if not settings.get("channels"):
+            settings.pop("skeleton", None)
+        data = Data.parse({**settings, **overrides, "source": inputs})
+        with listed(data) as listing, drafting(_fresh(scratch), may_exist=False) as draft:
+            if origin.get("skeleton") or format in _SELF_DESCRIBING:
+                data = data.model_copy(update={"skeleton": data.skeleton or schema.skeleton})
+            store = read_files(draft, listing, data, engine, expected, labels_optional=True)
+            store, spent = draft.commit(store), listing.spent
+    table = spelt_as(store.table, [data.label])
+    store = labels.labelled(replace(store, table=table), data, engine.progress, spent)
+    if mapping and data.label in store.table and store.origin.get("relabel") != mapping:
+        store = replace(store, table=labels.relabelled(store.table, data.label, mapping, False))
+    tell_counts(store.counts, engine.progress)
+    return store
+
+
+def _cached(cache: str, key: Any, build: Callable[[Draft], SequenceStore]) -> SequenceStore:
+    name = fingerprint(key, readers.VERSION, FORMAT_VERSION, __version__)
+    url = f"{files.absolute(cache)}/ingest/{name}"
+    try:
+        with drafting(url, may_exist=True) as draft:
+            return SequenceStore.open(url) if draft.base_index else draft.commit(build(draft))
+    except ChangedMeanwhile:
+        return SequenceStore.open(url)
+
+
+def _fresh(scratch: str) -> str:
+    return f"{files.absolute(scratch)}/ingest/{os.urandom(8).hex()}"
+
+
+def _marks(listing: Listing, data: Data) -> Any:
+    """What shows that any file, or any that it is read with, has changed."""
+    if any(map(is_remote, data.source)):
+        ids = [source.id for source in listing.sources]
+        return ids, [remote_listing(source) for source in data.source]
+    reader, marks = data.reader(), []
+    for source in listing.sources:
+        for path in (Path(source.path), *reader.companions(Path(source.path))):
+            status = path.stat() if path.exists() else None
+            change = status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            marks.append((source.id, str(path), change))
+    return marks, listing.left_out
+
+
+def _treated(store: SequenceStore, data: Data, cache: str, engine: Engine) -> SequenceStore:
+    """An existing store with the job's layout, channels, windows and columns from its ids."""
+    store = _retreated(store, _remaining(store, data), cache, engine, None)
+    if not (data.folders or data.pattern):
+        return store
+    rows = []
+    for name in store.table["recording" if store.origin.get("windows") else "id"]:
+        try:
+            rows.append(labels.path_columns(name, data))
+        except InputError as error:
+            raise InputError(f"sequence {name}: {error}") from None
+    found = {name: typed(cells) for name, cells in pd.DataFrame(rows).items() if name != "id"}
+    return replace(store, table=store.table.assign(**found))
+
+
+def _fitted(
+    store: SequenceStore, data: Data, schema: Schema, scratch: str, engine: Engine
+) -> SequenceStore:
+    """An existing store as the model needs it."""
+    chosen = len(store.schema.channels) == len(schema.channels)
+    own_layout = store.schema.skeleton is not None
+    update = {
+        "channels": () if chosen else data.channels,
+        "skeleton": None if own_layout and chosen else data.skeleton or schema.skeleton,
+    }
+    if chosen or not data.channels:
+        try:
+            alignment(store.schema, schema)
+        except InputError as error:
+            raise InputError(f"{store.url}: {error}, unlike the model") from None
+    treatment = _remaining(store, data.model_copy(update=update))
+    return _retreated(store, treatment, scratch, engine, (schema, "the model"))
+
+
+def _remaining(store: SequenceStore, data: Data) -> Treatment:
+    """What `data` asks for that the store has not had already."""
+    held, asked = store.origin, Treatment.of(data, store.schema.kind)
+    cut = asked.windows.model_dump(mode="json") if asked.windows else None
+    if held.get("windows"):
+        if cut not in (None, held["windows"]) or asked.rate not in (None, held.get("rate")):
+            raise InputError(f"{store.url} is already cut another way: {held['windows']}")
+        asked = replace(asked, windows=None, rate=None)
+    elif cut and (held.get("timed") or store.counts.get(EMPTY_FRAMES)):
+        raise InputError(
+            f"{store.url} keeps neither time stamps nor dropped frames, so windows could cross "
+            "gaps; cut them from the files, with `source` or at ingest"
+        )
+    elif not cut and asked.rate and held.get("timed") and not held.get("rate"):
+        raise InputError(f"{store.url} keeps no time stamps; set the rate when you ingest it")
+    rate = asked.rate or held.get("rate")
+    if not asked.windows and (not held.get("rate") or rate == held["rate"]):
+        rate = None
+    codes = tuple(code for code in asked.codes if code not in held.get("missing", ()))
+    return replace(asked, rate=rate, codes=codes)
+
+
+def _retreated(
+    store: SequenceStore,
+    treatment: Treatment,
+    cache: str,
+    engine: Engine,
+    expected: tuple[Schema, str] | None,
+) -> SequenceStore:
+    schema = store.schema
+    if treatment.skeleton and schema.skeleton and not treatment.channels:
+        frame = (len(schema.skeleton.joints), schema.skeleton.dimensions)
+        names = schema.channels if is_named(schema) else None
+        # One layout in place of another changes no value.
+        schema = schema_of("series", frame, names, treatment.skeleton)
+        store, treatment = replace(store, schema=schema), replace(treatment, skeleton=None)
+    idle = treatment == Treatment(treatment.kind, label=treatment.label)
+    if idle and not (expected and alignment(schema, expected[0])):
+        return replace(store, schema=expected[0]) if expected else store
+    rows = (store.checksums, store.table.astype(str).to_dict("list"), store.counts)
+    key = (rows, schema, store.origin, astuple(treatment), expected)
+
+    def build(draft: Draft) -> SequenceStore:
+        return rewritten(draft, store, treatment, engine, expected)
+
+    return _cached(cache, key, build)
+
+
+def _evident_format(inputs: Sequence[str], schema: Schema) -> str:
+    """The format of files for a model that was trained on arrays."""
+    if schema.kind == "image":
+        return next(name for name in readers.FORMATS if readers.reader_class(name).kind == "image")
+    with local_copies(inputs) as copies:
+        places = [Path(place) for copy in copies for place in expand(copy)]
+        names = {path.name.lower() for place in places for path in (place, *place.rglob("*"))}
+    fitting = [
+        format
+        for format in _SELF_DESCRIBING
+        if any(
+            fnmatch(name, pattern.lower())
+            for pattern in readers.reader_class(format).patterns
+            for name in names
+        )
+    ]
+    if len(fitting) != 1:
+        raise InputError(
+            f"{some(inputs)}: not a sequence store, and the model was not trained on files; "
+            "say how to read them, as in --set format=table"
+        )
+    return fitting[0]

@@ -1,0 +1,89 @@
+"""A change to a sequence store, which takes effect whole or not at all."""
+
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dasksice.errors import InputError, RunError
+from dasksice.store import files
+from dasksice.store.parts import write_part
+from dasksice.store.sequences import SequenceStore, read_header, write_header
+
+_FOLDERS = ("parts", "indexes")
+
+# Nothing tells a killed writer's parts from a running one's, except their age.
+_ABANDONED_SECONDS = 7 * 24 * 3600
+
+
+class ChangedMeanwhile(RunError):
+    """Another process committed to the store first."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What tasks need to add parts. Each name starts with `stamp`: a time and a random number."""
+
+    url: str
+    stamp: str
+    base_index: str | None
+
+    def write(self, sequences: Sequence[np.ndarray]) -> np.ndarray:
+        """Store sequences of one dtype, and return their entries."""
+        return write_part(self.url, self.stamp + secrets.token_hex(6), sequences)
+
+    def commit(self, store: SequenceStore) -> SequenceStore:
+        """Make `store` what readers see, and remove what it replaces."""
+        store, header = store.write_index(self.stamp)
+        replaced = read_header(self.url)
+        if (replaced and replaced["index"]) != self.base_index:
+            raise ChangedMeanwhile(f"another process changed {self.url} meanwhile; try again")
+        write_header(self.url, header)
+        self._sweep(_listed(replaced))
+        return store
+
+    def _sweep(self, replaced: set[str]) -> None:
+        listed = _listed(read_header(self.url))
+        abandoned = f"{int(time.time()) - _ABANDONED_SECONDS:010x}"
+        for folder in _FOLDERS:
+            for name in set(files.children(f"{self.url}/{folder}")) - listed:
+                if name in replaced or name.startswith(self.stamp) or name < abandoned:
+                    files.remove(f"{self.url}/{folder}/{name}")
+
+
+@contextmanager
+def drafting(location: files.Location, may_exist: bool) -> Iterator[Draft]:
+    """Begin a change. If it fails, whatever it wrote is removed."""
+    url = files.absolute(location)
+    header = read_header(url)
+    if header and not may_exist:
+        raise InputError(f"{url} already holds a store; ask to append to it or to overwrite it")
+    if not header and not _is_free(url):
+        raise InputError(f"{url} exists and is not a sequence store; choose another place")
+    stamp = f"{int(time.time()):010x}{secrets.token_hex(5)}"
+    draft = Draft(url, stamp, header["index"] if header else None)
+    try:
+        yield draft
+    except BaseException:
+        draft._sweep(set())
+        raise
+
+
+def _is_free(url: str) -> bool:
+    """Whether there is nothing at `url` but what an unfinished first write leaves."""
+    names = [name for name in files.children(url) if not name.startswith("zarr.json")]
+    made_here = (
+        len(name) in (20, 32) and set(name) <= set("0123456789abcdef")
+        for folder in names
+        for name in files.children(f"{url}/{folder}")
+    )
+    foreign = files.exists(f"{url}/zarr.json") and not read_header(url)
+    return set(names) <= set(_FOLDERS) and all(made_here) and not foreign
+
+
+def _listed(header: dict[str, Any] | None) -> set[str]:
+    return {header["index"], *header["parts"]} if header else set()

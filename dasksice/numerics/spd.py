@@ -3,21 +3,43 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dasksice.errors import InputError
+from dasksice.numerics.logarithm import packed_logarithms
+
 
 def vectorise(matrices: ArrayLike) -> NDArray[np.floating]:
     """Flatten (..., d, d) to (..., d(d+1)/2) so that dot products equal Frobenius products."""
     matrices = np.asarray(matrices)
-    rows, columns = np.triu_indices(matrices.shape[-1])
+    size = matrices.shape[-1]
+    rows, columns = np.triu_indices(size)
     weights = np.where(rows == columns, 1, np.sqrt(2)).astype(np.result_type(matrices, np.float32))
-    return matrices[..., rows, columns] * weights
+    flat = matrices.reshape(*matrices.shape[:-2], size * size)
+    return flat.take(rows * size + columns, axis=-1) * weights
 
 
 def matrix_log(matrices: ArrayLike) -> NDArray[np.float64]:
     """The logarithms of (..., d, d) symmetric positive definite matrices, in float64."""
-    values, vectors = np.linalg.eigh(np.asarray(matrices, dtype=np.float64))
+    squares = _as_squares(matrices)
+    if not np.isfinite(squares).all():
+        raise InputError("a matrix with entries that are not finite has no logarithm")
+    values, vectors = np.linalg.eigh(squares)
+    if not (values > 0).all():
+        raise InputError(f"a matrix with the eigenvalue {values.min():.3g} has no logarithm")
     return (vectors * np.log(values)[..., None, :]) @ vectors.swapaxes(-1, -2)
 
 
 def log_vectors(precisions: ArrayLike) -> NDArray[np.float32]:
-    """`vectorise(matrix_log(precisions))` in float32, for a (T, d, d) hierarchy."""
-    return vectorise(matrix_log(precisions)).astype(np.float32)
+    """`vectorise(matrix_log(precisions))` for (..., d, d), in float32 and to about 1e-5."""
+    squares = _as_squares(precisions)
+    stack = squares.reshape(-1, *squares.shape[-2:])
+    vectors, done = packed_logarithms(stack)
+    if not done.all():
+        vectors[~done] = vectorise(matrix_log(stack[~done]))
+    return vectors.reshape(*squares.shape[:-2], vectors.shape[1])
+
+
+def _as_squares(matrices: ArrayLike) -> NDArray[np.float64]:
+    squares = np.ascontiguousarray(matrices, dtype=np.float64)
+    if squares.ndim < 2 or not squares.shape[-2] == squares.shape[-1] > 0:
+        raise InputError(f"logarithms need square matrices, not an array of shape {squares.shape}")
+    return squares

@@ -3,108 +3,59 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from dasksice.errors import InputError
-from dasksice.numerics.jit import jit
+from dasksice.numerics.components import node_order
+from dasksice.numerics.glasso.block import BLOCK_MATRICES
+from dasksice.numerics.glasso.checks import as_penalties, as_square, make_covariance
+from dasksice.numerics.glasso.levels import WIDE_MATRICES, solve_levels
+from dasksice.numerics.simd import scratch
 
 
 @dataclass(frozen=True)
 class SicePath:
-    """One solution for each penalty, in the order the penalties were given."""
+    """One solution for each of T penalties, in the order the penalties were given.
+
+    `precisions` (T, d, d) are symmetric and positive definite, with exact zeros. `gaps` (T,) are
+    duality gaps: no matrix has an objective higher by more. `converged` (T,) says whether each
+    level met the tolerance.
+    """
 
     precisions: NDArray[np.float64]
     gaps: NDArray[np.float64]
     converged: NDArray[np.bool_]
 
 
-def sice_path(covariance: ArrayLike, lambdas: ArrayLike, *, tolerance: float = 2e-2) -> SicePath:
-    """Maximise `logdet S - tr(C S) - lambda * sum|S_ij|` for each penalty lambda."""
-    matrix = np.asarray(covariance, dtype=np.float64)
-    penalties = np.atleast_1d(np.asarray(lambdas, dtype=np.float64))
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not np.isfinite(matrix).all():
-        raise InputError("the covariance must be a square matrix of finite numbers")
-    if not (penalties > 0).all():
-        raise InputError("penalties must be positive")
-    size = len(matrix)
-    precisions = np.empty((len(penalties), size, size))
-    gaps = np.empty(len(penalties))
-    converged = np.empty(len(penalties), dtype=bool)
-    previous = max(np.abs(matrix).max(), penalties.max())
-    slack = np.diag(np.diag(matrix) + previous) - matrix
-    coefficients = np.zeros((size, size))
-    for level in np.argsort(-penalties):
-        penalty = penalties[level]
-        dual = matrix + slack * (penalty / previous)
-        converged[level] = _descend(matrix, penalty, dual, coefficients, tolerance * 0.1 * penalty)
-        slack, previous = dual - matrix, penalty
-        columns = (np.eye(size) - coefficients) / (np.diag(dual) - (dual * coefficients).sum(1))
-        precision = np.eye(size) - coefficients
-        precision *= np.diag(columns)[:, None]
-        precisions[level] = precision = (precision + precision.T) / 2
-        point = matrix + np.clip(np.linalg.inv(precision) - matrix, -penalty, penalty)
-        gaps[level] = (
-            (matrix * precision).sum()
-            + penalty * np.abs(precision).sum()
-            - size
-            - np.linalg.slogdet(precision @ point)[1]
-        )
+def sice_path(covariance: ArrayLike, lambdas: ArrayLike, *, tolerance: float = 1e-3) -> SicePath:
+    """Maximise `logdet S - tr(C S) - lambda * sum|S_ij|` for each penalty lambda.
+
+    `covariance` (C) is any positive semi-definite (d, d) matrix. The diagonal of the precision (S)
+    is penalised too, so a solution always exists. `tolerance` is the relative error allowed in
+    the matrix logarithm of each precision.
+    """
+    square, penalties = as_square(covariance), as_penalties(lambdas)
+    if not 0 < tolerance < 1:
+        raise InputError(f"the tolerance must lie between 0 and 1, but is {tolerance}")
+    size, count = len(square), len(penalties)
+    wide = scratch(WIDE_MATRICES, size, np.float64)
+    make_covariance(square, wide)
+    precisions, gaps = np.zeros((count, size, size)), np.empty(count)
+    converged = np.empty(count, np.bool_)
+
+    def solve(levels: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+        """Walk down `levels`, and return those from the first that went badly."""
+        problem = square, penalties, levels, float(tolerance)
+        work = node_order(size), scratch(BLOCK_MATRICES, size, dtype), wide
+        return levels[solve_levels(*problem, precisions, gaps, converged, *work) :]
+
+    # Float32 serves the usual penalties. The float64 solver is compiled only once it is needed.
+    left = solve((-penalties).argsort(kind="stable"), np.float32)
+    while len(left):
+        precisions[left[0]] = 0
+        left = solve(left, np.float64)
+        if len(left) and np.isnan(gaps[left[0]]):
+            precisions[left[0]] = np.diag(1 / (square.diagonal() + penalties[left[0]]))
+            gaps[left[0]] = np.inf
+        left = left[1:]
     return SicePath(precisions, gaps, converged)
-
-
-@jit
-def _descend(
-    matrix: np.ndarray, penalty: float, dual: np.ndarray, coefficients: np.ndarray, limit: float
-) -> bool:
-    size = len(matrix)
-    change = penalty
-    column, active = np.zeros(size), np.zeros(size, np.int64)
-    block, pulls, betas = np.zeros((size, size + 8)), np.zeros(size + 8), np.zeros(size)
-    scales = np.zeros(size)
-    for _ in range(1000):
-        inner, change = 0.03 * change, 0.0
-        for j in range(size):
-            beta = coefficients[j]
-            for attempt in range(100):
-                column[:] = 0
-                for k in range(size):
-                    if beta[k] != 0:
-                        weight = beta[k]
-                        for i in range(size):
-                            column[i] += weight * dual[k, i]
-                count, worst = 0, 0.0
-                for k in range(size):
-                    excess = abs(matrix[j, k] - column[k]) - penalty
-                    if k != j and (beta[k] != 0 or excess > 0):
-                        active[count] = k
-                        count += 1
-                        worst = max(worst, excess if beta[k] == 0 else 0.0)
-                if attempt and worst <= inner:
-                    break
-                for a in range(count):
-                    k = active[a]
-                    pulls[a], betas[a] = matrix[j, k] - column[k], beta[k]
-                    scales[a] = 1 / dual[k, k]
-                    for b in range(count):
-                        block[a, b] = dual[k, active[b]]
-                for _ in range(1000):
-                    moved = 0.0
-                    for a in range(count):
-                        pull = pulls[a] + block[a, a] * betas[a]
-                        new = (pull - min(max(pull, -penalty), penalty)) * scales[a]
-                        step = new - betas[a]
-                        betas[a] = new
-                        moved = max(moved, abs(step) * block[a, a])
-                        for b in range(count):
-                            pulls[b] -= step * block[a, b]
-                    if moved <= inner:
-                        break
-                for a in range(count):
-                    beta[active[a]] = betas[a]
-            for k in range(size):
-                if k != j:
-                    change = max(change, abs(column[k] - dual[j, k]))
-                    dual[j, k] = dual[k, j] = column[k]
-        if change <= limit:
-            return True
-    return False

@@ -7,19 +7,35 @@ from dasksice.errors import InputError, RunError
 from dasksice.version import __version__
 
 if TYPE_CHECKING:
+    from dasksice.api import plan, predict, run, sweep
+    from dasksice.estimators import SequenceClassifier
     from dasksice.numerics.glasso import sice_path
     from dasksice.pipeline.ingest import write_store
 
-__all__ = ["InputError", "RunError", "__version__", "sice_path", "write_store"]
+__all__ = [
+    "InputError",
+    "RunError",
+    "SequenceClassifier",
+    "__version__",
+    "plan",
+    "predict",
+    "run",
+    "sice_path",
+    "sweep",
+    "write_store",
+]
 
 # Loaded on first use, so that `dasksice --help` and workers import only what they need.
 _HOMES = {
+    **dict.fromkeys(("plan", "predict", "run", "sweep"), "api"),
+    "SequenceClassifier": "estimators",
     "write_store": "pipeline.ingest",
     "sice_path": "numerics.glasso",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    home = "estimators.transformers" if name.endswith("Transformer") else _HOMES.get(name)
+    if home is None:
         raise AttributeError(f"module 'dasksice' has no attribute {name!r}")
-    return getattr(import_module(f"dasksice.{_HOMES[name]}"), name)
+    return getattr(import_module(f"dasksice.{home}"), name)

@@ -32,6 +32,11 @@ class Options(BaseModel):
             raise InputError("\n".join(faults)) from None
 
 
+def listed(given: Any) -> Any:
+    """Let one value stand for a list of one."""
+    return given if isinstance(given, list | tuple) else [given]
+
+
 def _describe(fault: ErrorDetails, place: str) -> str:
     key = ".".join(str(part) for part in fault["loc"])
     message = fault["msg"].removeprefix("Value error, ")

@@ -60,7 +60,9 @@ class Duels:
         _add_sensitivities(self._pairs, self._members, self._starts, *duals, matrix)
         return matrix
 
-    def _solve(self, solver: Callable[..., None], kernel: np.ndarray, cost: float, *out: Any) -> None:
+    def _solve(
+        self, solver: Callable[..., None], kernel: np.ndarray, cost: float, *out: Any
+    ) -> None:
         arguments = (self._members, self._starts, kernel, self.problem.ridge(cost), *out)
         visits = len(self._members) * (self.problem.classes - 1)
         batches = np.array_split(self._pairs, np.clip(visits // _BATCH_ROWS, 1, 32))
@@ -150,7 +152,10 @@ def _add_sensitivities(
     """Add each pair's |w|^2 (diag(a) - aa') - R^2 uu', with a its sphere's and u its SVM's duals."""
     for first, second in pairs:
         rows, rivals, signs = _pair(first, second, members, starts)
-        margin, sphere = signs * _pick(margin_duals, rows, rivals), _pick(sphere_duals, rows, rivals)
+        margin, sphere = (
+            signs * _pick(margin_duals, rows, rivals),
+            _pick(sphere_duals, rows, rivals),
+        )
         norm, radius = norms[first, second], radii[first, second]
         support = np.flatnonzero((margin != 0) | (sphere != 0))
         for i in support:

@@ -38,3 +38,14 @@ class Machine:
         offsets = self.intercepts.copy()
         np.fill_diagonal(offsets, np.where(np.isneginf(offsets.diagonal()), -np.inf, np.inf))
         return (pull - pull.transpose(0, 2, 1) + offsets).min(axis=2)
+
+
+@dataclass(frozen=True)
+class LinearMachine:
+    """One linear function of the kernel for each class: the classifier of a fixed-size model."""
+
+    coefficients: np.ndarray
+    intercepts: np.ndarray
+
+    def scores(self, kernel: np.ndarray) -> np.ndarray:
+        return kernel @ self.coefficients + self.intercepts

@@ -1,7 +1,7 @@
 """The training rows as the learner sees them: class codes, weights and folds."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,16 @@ Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 @dataclass(frozen=True)
 class Problem:
-    """`labels` run from 0 to `classes` - 1. A row's `importance` multiplies C and its errors."""
+    """`labels` run from 0 to `classes` - 1. A row's `importance` multiplies C and its errors.
+
+    Only the rows in `scored` count in cross-validation; the rest are augmented copies.
+    """
 
     labels: np.ndarray
     importance: np.ndarray
     folds: np.ndarray
     spread: Spread = map
+    scored: slice = field(default_factory=lambda: slice(None))
 
     @property
     def classes(self) -> int:
@@ -26,11 +30,6 @@ class Problem:
     def ridge(self, cost: float) -> np.ndarray:
         """What the L2 loss adds to the kernel's diagonal: 1 / C."""
         return 1 / (cost * self.importance)
-
-    def subset(self, rows: np.ndarray) -> "Problem":
-        """These rows alone, with their classes numbered afresh."""
-        labels = np.unique(self.labels[rows], return_inverse=True)[1]
-        return replace(self, labels=labels, importance=self.importance[rows], folds=self.folds[rows])
 
 
 def balanced_importance(labels: np.ndarray) -> np.ndarray:

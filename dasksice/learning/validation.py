@@ -30,8 +30,9 @@ def held_out_scores(kernel: np.ndarray, problem: Problem, costs: Sequence[float]
 def accuracy(scores: np.ndarray, problem: Problem) -> np.ndarray:
     """The share of rows, by importance, whose own class has the highest of the `scores`."""
     right = (scores.argmax(axis=-1) == problem.labels) & np.isfinite(scores.max(axis=-1))
+    importance = problem.importance[problem.scored]
     # Rounded, so that a tie does not depend on the order of summation.
-    return np.round(right @ problem.importance / problem.importance.sum(), 12)
+    return np.round(right[..., problem.scored] @ importance / importance.sum(), 12)
 
 
 def probabilities(scores: np.ndarray, temperature: float) -> np.ndarray:

@@ -44,7 +44,9 @@ class Weighting:
         if self.scheme != "single":
             return [self.weights(self.start())]
         choices = np.eye(sum(self.levels))
-        return [self.weights(one) for one in (choices if self.level is None else choices[[self.level]])]
+        return [
+            self.weights(one) for one in (choices if self.level is None else choices[[self.level]])
+        ]
 
     def start(self) -> np.ndarray:
         """Parameters that treat all descriptors alike, and all the levels of each."""

@@ -20,13 +20,19 @@ class Points(NamedTuple):
     origin: np.ndarray
 
     @classmethod
-    def of(cls, vectors: np.ndarray, origin: np.ndarray | None = None) -> "Points":
+    def of(
+        cls, vectors: np.ndarray, origin: np.ndarray | None = None, overwrite: bool = False
+    ) -> "Points":
         """Shift `vectors` by `origin`; by default, by a point in their midst."""
         if origin is None:
             origin = vectors[:, :: 1 + vectors.shape[1] // _ORIGIN_SAMPLE].mean(axis=(0, 1))
-        shifted, norms = np.empty_like(vectors, order="C"), np.empty(vectors.shape[:2], np.float32)
-        _shift(np.ascontiguousarray(vectors), origin, shifted, norms)
+        shifted = np.array(vectors, order="C", copy=None if overwrite else True)
+        norms = np.empty(vectors.shape[:2], np.float32)
+        _shift(shifted.reshape(-1, len(origin)), origin, norms.reshape(-1))
         return cls(shifted, norms, origin)
+
+    def restored(self) -> np.ndarray:
+        return self.vectors + self.origin
 
     def at(self, levels: slice | np.ndarray) -> "Points":
         return Points(self.vectors[levels], self.norms[levels], self.origin)
@@ -42,14 +48,13 @@ def squared_distances(left: Points, right: Points) -> np.ndarray:
 
 
 @jit
-def _shift(vectors: np.ndarray, origin: np.ndarray, shifted: np.ndarray, norms: np.ndarray) -> None:
-    for level in range(vectors.shape[0]):
-        for row in range(vectors.shape[1]):
-            source, target, norm = vectors[level, row], shifted[level, row], np.float32(0)
-            for k in range(len(origin)):
-                target[k] = source[k] - origin[k]
-                norm += target[k] * target[k]
-            norms[level, row] = norm
+def _shift(vectors: np.ndarray, origin: np.ndarray, norms: np.ndarray) -> None:
+    for row in range(len(vectors)):
+        vector, norm = vectors[row], np.float32(0)
+        for k in range(len(origin)):
+            vector[k] = shifted = vector[k] - origin[k]
+            norm += shifted * shifted
+        norms[row] = norm
 
 
 @jit

@@ -13,6 +13,7 @@ from dasksice.store.sequences import SequenceStore
 NAMES_PEOPLE = re.compile(
     r"(subject|participant|actor|performer|person|patient)([ _.-]?id)?|subj?[ _.-]?id", re.I
 )
+WINDOW_COLUMNS = ("recording", "start", "end")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Cohort:
         """`group` is a column, False for none, or None for a column that plainly names people."""
         labels, classes = encode(store, label, "data.label")
         if group is None:
-            group = _people_column(store, label) or False
+            group = _people_column(store, label) or (is_windowed(store) and "recording")
             if group:
                 progress.say(
                     f"Grouping rows by the column {group!r}; set data.group to another, or to false"
@@ -49,6 +50,11 @@ class Cohort:
         groups, _ = encode(store, group, "data.group")
         require_values(store, np.flatnonzero(groups < 0), group, "data.group")
         return cls(store, classes, labels, groups, group)
+
+
+def is_windowed(store: SequenceStore) -> bool:
+    """Whether the rows are windows, which overlap, and so must stay with their recording."""
+    return all(name in store.table for name in WINDOW_COLUMNS)
 
 
 def encode(store: SequenceStore, name: str, place: str) -> tuple[np.ndarray, np.ndarray]:

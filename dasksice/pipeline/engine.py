@@ -4,7 +4,7 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -34,9 +34,16 @@ class Engine:
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
     def map(
-        self, stage: str, task: Callable[[Item], Result], items: Sequence[Item]
+        self,
+        stage: str,
+        task: Callable[[Item], Result],
+        items: Sequence[Item],
+        announce: bool = True,
     ) -> list[Result]:
-        """Run `task` on every item, as a bag with one partition an item, named after the stage."""
+        """Run `task` on every item, as a bag with one partition an item, named after the stage.
+
+        A stage that is repeated many times does not `announce` its progress.
+        """
         if not items:
             return []
         name = f"{stage}-{uuid.uuid4().hex}"
@@ -45,27 +52,39 @@ class Engine:
             for number, item in enumerate(items)
         }
         bag = dask.bag.Bag(graph, name, len(items))
-        return [result for (result,) in self.compute(stage, bag)]
+        return [result for (result,) in self.compute(stage, bag, announce=announce)]
 
     def compute(
-        self, stage: str, collection: DaskCollection, keys: Sequence[Any] | None = None
+        self,
+        stage: str,
+        collection: DaskCollection,
+        keys: Sequence[Any] | None = None,
+        announce: bool = True,
     ) -> list[Any]:
         """Compute the blocks of a collection with the given keys; by default, all of them."""
         keys = list(flatten(collection.__dask_keys__()) if keys is None else keys)
         if not keys:
             return []
         graph = collection.__dask_optimize__(collection.__dask_graph__(), keys)
-        with self.progress.stage(stage, len(keys)) as advance:
+        shown = self.progress.stage(stage, len(keys)) if announce else nullcontext(lambda: None)
+        with shown as advance:
             run = self._on_threads if self.client is None else self._on_workers
             return run(graph, keys, advance)
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
+        """Charge the time inside to `stage`, less that of the stages it sets off in turn."""
+        start, charged = time.perf_counter(), sum(self.seconds.values())
         try:
             yield
         finally:
-            self.seconds[stage] += time.perf_counter() - start
+            nested = sum(self.seconds.values()) - charged
+            self.seconds[stage] += time.perf_counter() - start - nested
+
+    def publish(self, topic: str, message: dict[str, Any]) -> None:
+        """Publish a Dask event, for `client.get_events(topic)` and the dashboard's event log."""
+        if self.client is not None:
+            self.client.log_event(topic, message)
 
     def _on_threads(self, graph: Any, keys: list[Any], advance: Callable[[], None]) -> list[Any]:
         wanted = set(keys)

@@ -2,7 +2,10 @@
 
 import json
 import os
+import tempfile
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -54,11 +57,24 @@ def read_bytes(url: str) -> bytes:
     return bytes(filesystem.cat_file(path))
 
 
-def write_bytes(url: str, content: bytes) -> None:
+def size(url: str) -> int:
+    filesystem, path = _fresh(url)
+    return int(filesystem.size(path))
+
+
+def read_into(url: str, target: memoryview, start: int = 0) -> None:
+    """Fill `target` from the file's bytes at `start`, as far as the file reaches."""
+    filesystem, path = _fresh(url)
+    with filesystem.open(path, "rb", cache_type="none") as file:
+        file.seek(start)
+        file.readinto(target)
+
+
+def write_bytes(url: str, content: bytes | memoryview) -> None:
     """Replace a file in one step, so that no reader ever sees a part of it."""
     filesystem, path = _fresh(url)
     if not is_local(url):
-        filesystem.pipe_file(path, content)
+        filesystem.pipe_file(path, bytes(content))
         return
     draft = Path(f"{path}.{uuid.uuid4().hex}.partial")
     draft.parent.mkdir(parents=True, exist_ok=True)
@@ -73,8 +89,38 @@ def read_json(url: str) -> Any:
     return json.loads(read_bytes(url))
 
 
-def write_json(url: str, content: Any) -> None:
-    write_bytes(url, (json.dumps(content, indent=2, allow_nan=False) + "\n").encode())
+def write_json(url: str, content: Any, indent: int | None = 2) -> None:
+    write_bytes(url, (json.dumps(content, indent=indent, allow_nan=False) + "\n").encode())
+
+
+def read_group(url: str, format: str) -> dict[str, Any] | None:
+    """The attributes of the Zarr group at `url`, or None unless there is one of this `format`."""
+    try:
+        attributes = read_json(f"{url}/zarr.json")["attributes"]
+    except (FileNotFoundError, NotADirectoryError, KeyError, TypeError, ValueError):
+        return None
+    return attributes if attributes.get("format") == format else None
+
+
+def write_group(url: str, attributes: dict[str, Any]) -> None:
+    write_json(
+        f"{url}/zarr.json", {"zarr_format": 3, "node_type": "group", "attributes": attributes}
+    )
+
+
+@contextmanager
+def scratch(parent: str | None = None) -> Iterator[str]:
+    """A private folder that lasts for the block, under `parent` or else the temporary folder."""
+    if parent is None:
+        with tempfile.TemporaryDirectory(prefix="dasksice-") as folder:
+            yield folder
+        return
+    url = f"{absolute(parent)}/.scratch-{uuid.uuid4().hex}"
+    write_bytes(f"{url}/.keep", b"")
+    try:
+        yield url
+    finally:
+        remove(url)
 
 
 def _fresh(url: str) -> tuple[fsspec.AbstractFileSystem, str]:

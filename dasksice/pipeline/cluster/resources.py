@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from dasksice.settings.cluster import Cluster
 
 _SMALLEST_DEFAULT_WORKER = 2**30
+# What a process holds before any data: the interpreter, its libraries and compiled code.
+PROCESS_BYTES = 300 * 2**20
+# Dask pauses a worker at 80% of its limit.
+_USABLE = 0.75
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,15 @@ class Capacity:
     threads: int
     task_memory: int
     driver_memory: int
+
+    @property
+    def task_room(self) -> int:
+        """What one task's arrays may take."""
+        return int(_USABLE * self.task_memory - PROCESS_BYTES * self.workers / self.threads)
+
+    @property
+    def driver_room(self) -> int:
+        return int(_USABLE * self.driver_memory - PROCESS_BYTES)
 
 
 def capacity(cluster: "Cluster | None", client: "Client | None") -> Capacity:

@@ -1,0 +1,119 @@
+"""What the classifier and the transformers share: their input, and where their tasks run."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from dasksice.errors import InputError
+from dasksice.features.schema import Schema
+from dasksice.features.skeletons import resolve_skeleton
+from dasksice.pipeline import cluster
+from dasksice.pipeline.cluster.resources import machine_cores
+from dasksice.pipeline.engine import Engine, one_blas_thread
+from dasksice.pipeline.ingest import conform, open_data, open_input, write_store
+from dasksice.pipeline.vectors import cut
+from dasksice.pipeline.workspace import Workspace
+from dasksice.settings.data import Data
+from dasksice.store import files
+from dasksice.store.sequences import SequenceStore
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+class SequenceEstimator(BaseEstimator):
+    """X is a list of arrays of any lengths, an array of them, a store, or a store's location."""
+
+    skeleton: Any
+    channels_first: bool
+    images: bool
+    client: "Client | None"
+    cache: files.Location | None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_clone__(self) -> Self:
+        """A connection cannot be copied, so clones share the client."""
+        settings = self.get_params(deep=False)
+        client = settings.pop("client")
+        twin = type(self)(**clone(settings, safe=False), client=client)
+        for name in ("_metadata_request", "_sklearn_output_config"):
+            if name in vars(self):
+                setattr(twin, name, clone(getattr(self, name), safe=False))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"client": None}
+
+    @contextmanager
+    def _workspace(self) -> Iterator[tuple[Workspace, str]]:
+        """The `cache`, or a temporary one, and a folder for the input that lasts as long."""
+        kept = None if self.cache is None else files.absolute(self.cache)
+        with ExitStack() as stack:
+            scratch = stack.enter_context(files.scratch(kept))
+            capacity = cluster.capacity(None, self.client)
+            cache = kept or f"{scratch}/cache"
+            space = stack.enter_context(Workspace.open(Engine(self.client), cache, capacity))
+            if self.client is not None:
+                stack.enter_context(cluster.prepare(self.client, [cache]))
+            yield space, scratch
+
+    def _training_store(self, X: Any, space: Workspace, scratch: str) -> SequenceStore:
+        skeleton = resolve_skeleton(self.skeleton)
+        if not is_store(X):
+            kind = "image" if self.images else "series"
+            return write_store(f"{scratch}/input", self._arrays(X), skeleton=skeleton, kind=kind)
+        if skeleton is None:
+            return X if isinstance(X, SequenceStore) else SequenceStore.open(X)
+        data = Data.parse({"store": _location(X), "skeleton": skeleton})
+        return open_data(data, space.cache.url, space.engine)
+
+    def _new_store(
+        self, X: Any, schema: Schema, origin: Any, space: Workspace, scratch: str
+    ) -> SequenceStore:
+        if is_store(X):
+            return open_input([_location(X)], origin, schema, scratch, space.engine)
+        sequences = conform(self._arrays(X), schema)
+        layout = {"skeleton": schema.skeleton, "channels": schema.channels, "kind": schema.kind}
+        return write_store(f"{scratch}/input", sequences, **layout)
+
+    def _arrays(self, X: Any) -> Any:
+        if not self.channels_first:
+            return X
+        if isinstance(X, np.ndarray) and X.ndim == 2:
+            raise InputError(
+                f"expected several (channels, frames) arrays, not one of shape {X.shape}"
+            )
+        return [np.moveaxis(np.asarray(sequence), 0, -1) for sequence in X]
+
+
+def is_store(X: Any) -> bool:
+    return isinstance(X, str | os.PathLike | SequenceStore)
+
+
+def _location(X: Any) -> str:
+    return X.url if isinstance(X, SequenceStore) else files.absolute(X)
+
+
+def on_threads(
+    task: Callable[[Sequence[np.ndarray]], np.ndarray], sequences: Sequence[np.ndarray], most: int
+) -> np.ndarray:
+    """The rows that `task` gives for batches of at most `most` sequences, on every core."""
+    if not sequences:
+        raise InputError("there are no sequences")
+    if len(sequences) == 1:
+        return task(sequences)
+    cores = machine_cores()
+    rounds = -(-len(sequences) // (most * cores))
+    runs = cut(np.arange(len(sequences)), -(-len(sequences) // (rounds * cores)))
+    with ThreadPoolExecutor(cores) as threads, one_blas_thread():
+        return np.vstack(list(threads.map(task, ([sequences[n] for n in run] for run in runs))))

@@ -1,0 +1,5 @@
+"""Estimates."""
+
+
+def plan_job(space, job):
+    raise NotImplementedError

@@ -1,0 +1,95 @@
+"""A question put to one data set: its labels and groups, the descriptors and the model settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dasksice.descriptors.base import Descriptor
+from dasksice.descriptors.recipes import Recipe, default_recipes
+from dasksice.errors import InputError, unknown
+from dasksice.learning.confounds import Confounds
+from dasksice.pipeline.cluster import Capacity
+from dasksice.pipeline.cohort import Cohort
+from dasksice.pipeline.extract import identity
+from dasksice.pipeline.sizing import Shape, Sizing
+from dasksice.settings.model import ModelSettings
+from dasksice.store.fingerprints import fingerprint
+from dasksice.store.sequences import SequenceStore
+
+# Raise it whenever the same settings start to give another model: it keys the cache.
+TRAINING_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """With no `descriptors`, it uses the default recipe."""
+
+    cohort: Cohort
+    descriptors: Sequence[Descriptor]
+    settings: ModelSettings
+    site: str | None = None
+    confounds: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.confound_columns:
+            if name not in self.store.table:
+                place = "data.site" if name == self.site else "data.confounds"
+                raise InputError(f"{place}: {unknown('column', name, self.store.table)}")
+        if self.settings.remove_confounds and not self.confound_columns:
+            raise InputError("model.remove_confounds needs data.site or data.confounds")
+        skeleton = self.store.schema.skeleton
+        if self.settings.mirror and not (skeleton and skeleton.pairs):
+            raise InputError("model.mirror needs a skeleton layout with left and right `pairs`")
+
+    @property
+    def store(self) -> SequenceStore:
+        return self.cohort.store
+
+    @cached_property
+    def confound_columns(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.site, *self.confounds])))
+
+    def confounds_of(self, train: np.ndarray) -> Confounds:
+        columns = {name: self.store.table[name].to_numpy()[train] for name in self.confound_columns}
+        return Confounds.learn(columns, self.site)
+
+    def recipes(self, train: np.ndarray) -> list[Recipe]:
+        """The candidates for these training rows."""
+        recipes: Sequence[Recipe] = [Recipe("", tuple(self.descriptors))]
+        if not self.descriptors:
+            recipes = default_recipes(self.store.schema, len(train))
+        if self.settings.mirror is None:
+            return list(recipes)
+        # The job has settled mirroring, so candidates that differ in nothing else become one.
+        settled: dict[tuple[Descriptor, ...], Recipe] = {}
+        for recipe in sorted(recipes, key=lambda recipe: recipe.mirror != self.settings.mirror):
+            settled.setdefault(recipe.descriptors, recipe._replace(mirror=self.settings.mirror))
+        return list(settled.values())
+
+    def sizing(self, recipe: Recipe, train: np.ndarray, capacity: Capacity) -> Sizing:
+        shapes = [Shape(*descriptor.shape(self.store.schema)) for descriptor in recipe.descriptors]
+        levels = sum(shape.levels for shape in shapes)
+        if self.settings.level is not None and self.settings.level >= levels:
+            raise InputError(f"model.level: the descriptors have {levels} levels, counted from 0")
+        class_sizes = np.unique(self.cohort.labels[train], return_counts=True)[1]
+        return Sizing(shapes, class_sizes * (1 + recipe.mirror), self.settings, capacity)
+
+    def key(self, train: np.ndarray, recipes: Sequence[Recipe]) -> str:
+        """A fingerprint of all that training on these rows depends on, bar the settings."""
+        cohort, schema = self.cohort, self.store.schema
+        removed = self.settings.remove_confounds
+        return fingerprint(
+            TRAINING_VERSION,
+            self.store.checksums[train],
+            np.unique(cohort.labels[train], return_inverse=True)[1],
+            None
+            if cohort.groups is None
+            else np.unique(cohort.groups[train], return_inverse=True)[1],
+            [
+                (recipe.mirror, [(identity(one, schema), one.kernel) for one in recipe.descriptors])
+                for recipe in recipes
+            ],
+            removed and self.confounds_of(train).design(self.store.table.iloc[train]),
+        )

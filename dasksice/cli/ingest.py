@@ -33,6 +33,7 @@ def ingest(
 ) -> None:
     """Read files into a sequence store."""
     from dasksice.cli.session import session
+    from dasksice.errors import some
     from dasksice.pipeline import ingest as pipeline
     from dasksice.settings.data import Data
     from dasksice.settings.overrides import apply_overrides
@@ -50,10 +51,13 @@ def ingest(
     table = {key: value for key, value in given.items() if value}
     assignments = [text.removeprefix("data.") for text in settings or ()]
     data = Data.parse(apply_overrides(table, assignments))
+    if workers is None and pipeline.is_small(data):
+        workers = 0
     with session(workers=workers) as engine:
         written = pipeline.ingest(data, store, engine, append, overwrite)
     summary = written.summary()
     typer.echo(
-        f"{store}: {summary['sequences']:,} sequences, {summary['frames']:,} frames, "
-        f"{summary['channels']:,} channels; columns {', '.join(summary['columns'])}"
+        f"{store}: {summary['sequences']:,} sequences, {summary['frames']:,} frames\n"
+        f"{summary['channels']:,} channels: {some(written.schema.channels, 12)}\n"
+        f"columns: {some(summary['columns'], 12)}"
     )

@@ -17,7 +17,7 @@ from pydantic import (
 
 from dasksice.errors import unknown
 from dasksice.features.skeletons import SkeletonSpec
-from dasksice.options import Options
+from dasksice.options import Options, listed
 from dasksice.readers import make_reader, reader_class
 from dasksice.readers.base import Reader
 from dasksice.settings.split import Value, Values
@@ -32,10 +32,6 @@ def _as_text(given: Any) -> Any:
     return os.fspath(given) if isinstance(given, os.PathLike) else given
 
 
-def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
-
-
 def _check_span(given: Any) -> Any:
     frames = isinstance(given, int) and given > 0
     if not (frames or (isinstance(given, str) and _DURATION.fullmatch(given) and seconds(given))):
@@ -44,7 +40,7 @@ def _check_span(given: Any) -> Any:
 
 
 Location = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
-Several = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
+Several = Annotated[tuple[Item, ...], BeforeValidator(listed)]
 Span = Annotated[StrictInt | str, BeforeValidator(_check_span)]
 
 
@@ -154,7 +150,7 @@ class Data(Reading):
     @field_validator("join", mode="before")
     @classmethod
     def _allow_a_bare_file(cls, given: Any) -> Any:
-        return [{"file": one} if isinstance(one, str | Path) else one for one in _as_list(given)]
+        return [{"file": one} if isinstance(one, str | Path) else one for one in listed(given)]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -180,7 +176,7 @@ class Data(Reading):
             raise ValueError('source needs a format, such as format = "table"')
         options = dict(self.options)
         if self.format == "table":
-            columns = [*_as_list(options.get("columns", [])), *self.named_columns]
+            columns = [*listed(options.get("columns", [])), *self.named_columns]
             options["columns"] = list(dict.fromkeys(columns))
             options["missing"] = [code for code in self.missing if isinstance(code, str)]
         return make_reader(self.format, options)

@@ -12,7 +12,7 @@ import numpy as np
 from dasksice.errors import InputError, RunError
 from dasksice.store import files
 from dasksice.store.parts import write_part
-from dasksice.store.sequences import SequenceStore, read_header, write_header
+from dasksice.store.sequences import SequenceStore, read_header
 
 _FOLDERS = ("parts", "indexes")
 
@@ -42,7 +42,7 @@ class Draft:
         replaced = read_header(self.url)
         if (replaced and replaced["index"]) != self.base_index:
             raise ChangedMeanwhile(f"another process changed {self.url} meanwhile; try again")
-        write_header(self.url, header)
+        files.write_group(self.url, header)
         self._sweep(_listed(replaced))
         return store
 

@@ -118,17 +118,7 @@ class SequenceStore:
 
 def read_header(url: str) -> dict[str, Any] | None:
     """The attributes of the store at `url`, or None if there is none."""
-    try:
-        header = files.read_json(f"{url}/zarr.json")["attributes"]
-    except (FileNotFoundError, NotADirectoryError, KeyError, ValueError):
-        return None
-    return header if header.get("format") == FORMAT else None
-
-
-def write_header(url: str, header: Mapping[str, Any]) -> None:
-    """The one write that changes what readers of the store see."""
-    group = {"zarr_format": 3, "node_type": "group", "attributes": header}
-    files.write_json(f"{url}/zarr.json", group)
+    return files.read_group(url, FORMAT)
 
 
 def _storable(column: pd.Series) -> np.ndarray:

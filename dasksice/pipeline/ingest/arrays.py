@@ -12,7 +12,7 @@ from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Skeleton, resolve_skeleton
 from dasksice.pipeline.engine import Engine
-from dasksice.pipeline.ingest.assembly import appended, assemble, tell_counts
+from dasksice.pipeline.ingest.assembly import appended, assemble, tell_counts, unseen_in
 from dasksice.pipeline.ingest.batches import BatchWriter
 from dasksice.pipeline.ingest.building import writing
 from dasksice.pipeline.ingest.channels import Kind, alignment
@@ -58,7 +58,7 @@ def write_store(
         store = assemble(draft, [writer.finish()], engine, expected=expected)
         store = replace(store, table=_with_ids(columns, store.table["id"]))
         tell_counts(store.counts, engine.progress)
-        return draft.commit(appended(old, store, engine.progress) if old else store)
+        return draft.commit(appended(old, unseen_in(old, store, engine.progress)) if old else store)
 
 
 def conform(sequences: Iterable[Any], schema: Schema) -> list[np.ndarray]:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -64,7 +66,7 @@ def assemble(
     if empty := [place for batch in batches for place in batch.empty]:
         engine.progress.warn(f"no frame has a skeleton in {some(empty)}; consider excluding it")
     moves = [(portion.entries, order) for portion, order in fitting if order]
-    moved = iter(engine.map("reorder-channels", partial(_reorder, draft), moves))
+    moved = iter(engine.map("reorder-channels", partial(_move, draft), moves))
     entries = np.concatenate([next(moved) if order else one.entries for one, order in fitting])
     if refuse_clocks and (entries["shape"][:, 0] - 1).sum() >= _CLOCK_STEPS:
         _refuse_clocks(schema, [one.rising[order or slice(None)] for one, order in fitting])
@@ -76,8 +78,8 @@ def assemble(
     return SequenceStore(draft.url, schema, entries, table, dict(counts), origin)
 
 
-def appended(old: SequenceStore, new: SequenceStore, progress: Progress) -> SequenceStore:
-    """The old rows and then the new ones, less those that are there already."""
+def unseen_in(old: SequenceStore, new: SequenceStore, progress: Progress) -> SequenceStore:
+    """The new rows, less those that the old store has already."""
     at = pd.Index(old.table["id"]).get_indexer(new.table["id"])
     again = at >= 0
     if (changed := again & (old.checksums[at] != new.checksums)).any():
@@ -87,17 +89,26 @@ def appended(old: SequenceStore, new: SequenceStore, progress: Progress) -> Sequ
         )
     if again.any():
         progress.warn(f"{again.sum():,} sequences are in the store already, and stay as they were")
-    if again.all():
+    return replace(new, entries=new.entries[~again], table=new.table[~again])
+
+
+def appended(old: SequenceStore, new: SequenceStore) -> SequenceStore:
+    """The old rows and then the new ones."""
+    if not len(new):
         return old
-    table = stacked([old.table.astype(object), new.table[~again].astype(object)])
-    for name, column in table.items():
-        kinds = {one.table[name].dtype.kind in "iuf" for one in (old, new) if name in one.table}
-        if kinds != {False} or name not in old.table:
-            table[name] = typed(column) if True in kinds else column
+    table = stacked([old.table.astype(object), new.table.astype(object)])
+    numeric = {name for one in (old, new) for name in one.table.select_dtypes("number")}
+    table = table.assign(**{name: typed(table[name]) for name in table if name in numeric})
     counts = dict(Counter(old.counts) + Counter(new.counts))
     origin = {**old.origin, "timed": bool(old.origin.get("timed") or new.origin.get("timed"))}
-    entries = np.concatenate([old.entries, new.entries[~again]])
+    entries = np.concatenate([old.entries, new.entries])
     return replace(old, entries=entries, table=table, counts=counts, origin=origin)
+
+
+def copied(draft: Draft, entries: np.ndarray, engine: Engine) -> np.ndarray:
+    """Entries for the same sequences, in new parts that hold nothing else."""
+    moves = [(entries[block], None) for block in blocks(entries)] if len(entries) else []
+    return np.concatenate([entries[:0], *engine.map("compact", partial(_move, draft), moves)])
 
 
 def with_types(store: SequenceStore) -> SequenceStore:
@@ -146,10 +157,16 @@ def _report(faults: list[str], skip: bool | None, progress: Progress) -> None:
         raise InputError(f"{len(faults):,} bad files or sequences{choice}:\n  {listing}")
 
 
-def _reorder(draft: Draft, move: tuple[np.ndarray, list[int]]) -> np.ndarray:
+def _move(draft: Draft, move: tuple[np.ndarray, list[int] | None]) -> np.ndarray:
+    """Write sequences again, with their channels in a new order if one is given."""
     entries, order = move
-    sequences = (Rows(draft.url, entries[block]).read() for block in blocks(entries))
-    return np.concatenate([draft.write([one.take(order, -1) for one in run]) for run in sequences])
+    written = []
+    for block in blocks(entries):
+        sequences = [
+            one[..., order or slice(None)] for one in Rows(draft.url, entries[block]).read()
+        ]
+        written += [draft.write([*run]) for _, run in groupby(sequences, attrgetter("dtype"))]
+    return np.concatenate(written)
 
 
 def _refuse_clocks(schema: Schema, rising: list[np.ndarray]) -> None:

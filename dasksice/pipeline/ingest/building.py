@@ -14,7 +14,15 @@ from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 from dasksice.pipeline.engine import Engine
 from dasksice.pipeline.ingest import labels, windows
-from dasksice.pipeline.ingest.assembly import appended, assemble, blocks, tell_counts, with_types
+from dasksice.pipeline.ingest.assembly import (
+    appended,
+    assemble,
+    blocks,
+    copied,
+    tell_counts,
+    unseen_in,
+    with_types,
+)
 from dasksice.pipeline.ingest.batches import OWN_ID, Batch, BatchWriter
 from dasksice.pipeline.ingest.channels import is_named
 from dasksice.pipeline.ingest.sources import Source, find_sources, is_remote, local_copies
@@ -29,6 +37,7 @@ from dasksice.store.sequences import SequenceStore
 
 _TASK_BYTES = 2**25
 _FEWEST_TASKS = 8
+_SMALL_BYTES = 2**27
 # What opening a file and starting a task cost, as bytes that could be parsed in that time.
 _FILE_COST, _TASK_COST = 2**14, 2**21
 
@@ -51,14 +60,26 @@ def ingest(
 ) -> SequenceStore:
     """Read the `source` of `data` into a store. If that fails, the store stays as it was."""
     with writing(location, append, overwrite) as (draft, old), listed(data) as listing:
-        if old:
-            data = _like(old, data)
-        expected = (old.schema, "the store") if old else None
-        store = read_files(draft, listing, data, engine, expected)
-        store = labels.labelled(store, data, engine.progress, listing.spent)
-        store = replace(store, origin=origin_of(store, data))
-        tell_counts(store.counts, engine.progress)
-        return draft.commit(appended(old, store, engine.progress) if old else store)
+        data = _like(old, data) if old else data
+        read = read_files(draft, listing, data, engine, (old.schema, "the store") if old else None)
+        store = labels.labelled(with_origin(read, data), data, engine.progress, listing.spent)
+        store = unseen_in(old, store, engine.progress) if old else store
+        if len(store) < len(read):
+            # What was left out, such as a participant who withdrew, must not linger on disk.
+            store = replace(store, entries=copied(draft, store.entries, _reaching(draft, engine)))
+        tell_counts(store.counts if len(store) else {}, engine.progress)
+        return draft.commit(appended(old, store) if old else store)
+
+
+def is_small(data: Data) -> bool:
+    """Whether one process would have read the `source` by the time that workers had started."""
+    if any(map(is_remote, data.source)):
+        return True
+    with listed(data) as listing:
+        sources = listing.sources
+    if len(sources) * _FILE_COST > _SMALL_BYTES:
+        return False
+    return len(sources) == 1 or sum(_size(source.path) for source in sources) < _SMALL_BYTES
 
 
 @contextmanager
@@ -106,6 +127,7 @@ def read_files(
         if rate:
             engine.progress.say(f"Resampling to {rate:g} samples a second, the first files' rate")
     treatment = Treatment.of(data, reader.kind, getattr(reader, "scale", 1.0))
+    treatment = replace(treatment, assumed=expected[0].skeleton if expected else None)
     task = partial(_read, draft, reader, treatment, data, labels_optional)
     batches = engine.map("ingest", task, list(_shared_out(listing.sources)))
     unvouched = data.format == "table" and data.options.get("time") is not False
@@ -118,7 +140,7 @@ def read_files(
         refuse_clocks=unvouched and not (expected or data.channels),
     )
     counts = {**store.counts, "files excluded": listing.left_out}
-    origin = {**store.origin, **_settings(data)}
+    origin = {**store.origin, "rate": data.rate}
     return with_types(replace(store, counts={k: n for k, n in counts.items() if n}, origin=origin))
 
 
@@ -141,17 +163,16 @@ def rewritten(
     return replace(new, table=new.table.infer_objects(), counts=counts, origin=store.origin)
 
 
-def origin_of(store: SequenceStore, data: Data) -> dict[str, Any]:
-    """The store's `origin`, with what `data` has added to the way from files to its rows."""
-    origin = {**store.origin, **_settings(data)}
+def with_origin(store: SequenceStore, data: Data) -> SequenceStore:
+    """The store, with what `data` has added to the way from files to its rows."""
+    held = store.origin
+    origin = {**held, **_settings(data), "missing": [*held.get("missing", []), *data.missing]}
     if data.channels:
         origin["channels"] = list(store.schema.channels)
-    if data.store and data.label == store.origin.get("label", "label"):
-        earlier = store.origin.get("relabel", {})
-        chained = {old: data.relabel.get(str(new), new) for old, new in earlier.items()}
-        origin["relabel"] = {**data.relabel, **chained}
-        origin["missing"] = [*store.origin.get("missing", []), *data.missing]
-    return {key: value for key, value in origin.items() if value}
+    earlier = held.get("relabel", {}) if data.label == held.get("label") else {}
+    chained = {old: data.relabel.get(str(new), new) for old, new in earlier.items()}
+    origin["relabel"] = {**data.relabel, **chained}
+    return replace(store, origin={key: value for key, value in origin.items() if value})
 
 
 def _settings(data: Data) -> dict[str, Any]:
@@ -166,7 +187,7 @@ def _settings(data: Data) -> dict[str, Any]:
 
 def _like(old: SequenceStore, data: Data) -> Data:
     """`data`, with the store's own cutting and choice of channels where it gives none."""
-    held = Reading.parse({key: old.origin[key] for key in old.origin.keys() - {"timed"}})
+    held = Reading.parse({key: old.origin[key] for key in old.origin.keys() & Reading.model_fields})
     for key in ("rate", "windows"):
         if getattr(data, key) not in (None, getattr(held, key)):
             raise InputError(f"{old.url} was made with other {key}: {getattr(held, key)}")
@@ -200,8 +221,9 @@ def _usual_rate(reader: Reader, sources: Sequence[Source]) -> float | None:
         # A bad file is reported with the others, when all are read.
         with suppress(InputError):
             for record in reader.read(Path(source.path)):
-                if record.times is not None and len(times := np.unique(record.times)) > 1:
-                    periods.append(windows.sample_period(times[np.isfinite(times)]))
+                times = np.empty(0) if record.times is None else record.times
+                if len(times := np.unique(times[np.isfinite(times)])) > 1:
+                    periods.append(windows.sample_period(times))
     return float(f"{1 / np.median(periods):.3g}") if periods else None
 
 
@@ -226,7 +248,7 @@ def _read(
         for record in records:
             own = f":{record.name}" if record.name else ""
             columns = {**named, "id": data.prefix + source.id + own}
-            if given := named.get("id", record.columns.get("id")):
+            if given := str(named.get("id", record.columns.get("id", ""))):
                 columns[OWN_ID] = f"{data.prefix}{given}"
             writer.add(record, source.path + own, columns)
     return writer.finish()
@@ -253,6 +275,8 @@ def _reread(
     names = schema.channels if is_named(schema) else None
     for values, columns in zip(rows.read(), table.to_dict("records"), strict=True):
         times = np.arange(len(values)) / rate if rate and treatment.rate else None
+        if schema.skeleton:
+            values = values.reshape(len(values), -1, schema.skeleton.dimensions)
         record = Record(values, "", columns, names, schema.skeleton, times)
         writer.add(record, f"sequence {columns['id']}", {})
     return writer.finish()

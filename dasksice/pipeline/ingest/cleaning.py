@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dasksice.errors import InputError
+from dasksice.features.keypoints import filled
 from dasksice.features.skeletons import Skeleton
 
 # Far above any measurement, and below the fill values of netCDF and of float32 files.
@@ -21,18 +22,23 @@ CONSTANT = "sequences with constant channels, kept"
 ONE_FRAME = "one-frame sequences, kept"
 
 
+def without_codes(values: np.ndarray, codes: Sequence[float]) -> np.ndarray:
+    """The values, with NaN in place of the `codes` that stand for a missing one."""
+    if not codes:
+        return values
+    # A code such as -999.9 is another number once it has been through float32.
+    exact = np.array(codes, values.dtype if values.dtype.kind == "f" else np.float64)
+    return np.where(np.isin(values, exact), np.nan, values)
+
+
 def clean(
-    values: np.ndarray, skeleton: Skeleton | None, codes: Sequence[float], counts: Counter[str]
+    values: np.ndarray, skeleton: Skeleton | None, counts: Counter[str]
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """A finite float64 (frames, channels) array, and which frames it kept (None for all).
 
-    `codes` stand for missing values, as do NaN and infinity. The input is left as it was.
+    NaN and infinity are missing values. The input is left as it was.
     """
     frames = values.astype(np.float64, order="C")
-    if codes:
-        # A code such as -999.9 is another number once it has been through float32.
-        exact = np.array(codes, values.dtype if values.dtype.kind == "f" else np.float64)
-        frames[np.isin(values, exact)] = np.nan
     kept = None
     in_range = frames.min() >= -MAX_MAGNITUDE and frames.max() <= MAX_MAGNITUDE
     if not in_range or (skeleton and not frames.all()):
@@ -50,9 +56,12 @@ def check_image(values: np.ndarray) -> np.ndarray:
         raise InputError("the image has pixels that are NaN or infinite")
     if values.ndim not in (2, 3):
         raise InputError(f"expected (height, width, channels), found shape {values.shape}")
-    if values.dtype not in (np.uint8, np.uint16):
-        whole_bytes = values.dtype.kind in "iu" and values.min() >= 0 and values.max() <= 255
-        values = values.astype(np.uint8 if whole_bytes else np.float32)
+    if values.dtype.kind in "fb":
+        values = values.astype(np.float32, copy=False)
+    elif values.dtype not in (np.uint8, np.uint16):
+        if values.min() < 0 or values.max() > 255:
+            raise InputError(f"{values.dtype} pixels must be 0 to 255; or give uint16 or floats")
+        values = values.astype(np.uint8)
     return values if values.ndim == 3 else values[..., None]
 
 
@@ -76,52 +85,52 @@ def _repair(
     dropped = len(frames) - len(kept)
     counts[EMPTY_FRAMES] += dropped
     frames = frames[kept]
-    if skeleton:
-        joints = frames.reshape(len(frames), -1, skeleton.dimensions)
-        _mark_missed(joints)
-        missed = np.isnan(joints).any(axis=2)
-        joints[missed] = np.nan
-        counts[MISSED_JOINTS] += int(missed[:, ~missed.all(axis=0)].sum())
-        _interpolate(frames, kept)
-        counts[UNSEEN_JOINTS] += _place_unseen(joints, skeleton)
-    else:
-        counts[INTERPOLATED] += _interpolate(frames, kept)
-    if (unseen := np.isnan(frames[0])).any():
+    if (unseen := np.isnan(frames).all(axis=0)).any():
+        if skeleton:  # An unseen joint can be placed, but not an unseen axis.
+            axes = unseen.reshape(-1, skeleton.dimensions).all(axis=0)
+            unseen = np.tile(axes, len(skeleton.joints))
         counts[UNSEEN_CHANNELS] += int(unseen.sum())
         frames[:, unseen] = 0
+    if skeleton:
+        frames = _with_all_joints(frames, skeleton, counts)
+    else:
+        counts[INTERPOLATED] += _interpolate(frames, kept)
     return frames, kept if dropped else None
 
 
-def _mark_missed(joints: np.ndarray) -> None:
-    """Pose estimators write (0, 0) for a missed joint. In centred data, one joint is always so."""
-    if joints.shape[2] == 2:
+def _with_all_joints(frames: np.ndarray, skeleton: Skeleton, counts: Counter[str]) -> np.ndarray:
+    joints = frames.reshape(len(frames), -1, skeleton.dimensions)
+    missed = np.isnan(joints).any(axis=2)
+    if skeleton.dimensions == 2:
+        # Pose estimators write (0, 0) for a missed joint. In centred data, one joint is always so.
         at_origin = ~joints.any(axis=2)
-        if (joints < 0).any():
-            at_origin &= ~at_origin.all(axis=0)
-        joints[at_origin] = np.nan
+        missed |= at_origin & ~(at_origin.all(axis=0) & (joints < 0).any())
+    if missed.all():
+        raise InputError("no joint has all of its coordinates in any frame")
+    joints[missed] = np.nan
+    unseen = missed.all(axis=0)
+    counts[MISSED_JOINTS] += int(missed[:, ~unseen].sum())
+    counts[UNSEEN_JOINTS] += int(unseen.sum())
+    joints = filled(joints)
+    if unseen.any():
+        _place_unseen(joints, ~unseen, skeleton)
+    return joints.reshape(frames.shape)
 
 
-def _interpolate(frames: np.ndarray, positions: np.ndarray) -> int:
-    """Fill each channel's holes along a line, and its ends with the nearest value."""
-    holes = np.isnan(frames)
-    holes &= ~holes.all(axis=0)
-    for channel in np.flatnonzero(holes.any(axis=0)):
-        hole, column = holes[:, channel], frames[:, channel]
-        column[hole] = np.interp(positions[hole], positions[~hole], column[~hole])
-    return int(holes.sum())
-
-
-def _place_unseen(joints: np.ndarray, skeleton: Skeleton) -> int:
+def _place_unseen(joints: np.ndarray, seen: np.ndarray, skeleton: Skeleton) -> None:
     """Put a joint that has no position on the nearest one along the bones, or else mid-body."""
-    seen = ~np.isnan(joints[0, :, 0])
-    if seen.all() or not seen.any():
-        return 0
-    unseen = int((~seen).sum())
-    middle = joints[:, seen].mean(axis=1, keepdims=True)
+    joints[:, ~seen] = joints[:, seen].mean(axis=1, keepdims=True)
     bones = [skeleton.indices(bone) for bone in skeleton.bones]
     bones += [bone[::-1] for bone in bones]
     while reached := {end: start for start, end in bones if seen[start] and not seen[end]}:
         joints[:, list(reached)] = joints[:, list(reached.values())]
         seen[list(reached)] = True
-    joints[:, ~seen] = middle
-    return unseen
+
+
+def _interpolate(frames: np.ndarray, positions: np.ndarray) -> int:
+    """Fill each channel's holes along a line, and its ends with the nearest value."""
+    holes = np.isnan(frames)
+    for channel in np.flatnonzero(holes.any(axis=0)):
+        hole, column = holes[:, channel], frames[:, channel]
+        column[hole] = np.interp(positions[hole], positions[~hole], column[~hole])
+    return int(holes.sum())

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -104,7 +105,7 @@ def find_keys(names: Sequence[str], keys: Sequence[str], within: bool) -> np.nda
 
 
 def _loose(name: str) -> str:
-    return re.sub(r"^0+(?=\d+$)", "", name.strip().casefold().replace("\\", "/"))
+    return re.sub(r"^0+(?=\d+$)", "", normalize("NFC", name).strip().casefold().replace("\\", "/"))
 
 
 def _pieces(name: str) -> Iterator[str]:

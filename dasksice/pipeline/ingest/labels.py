@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dasksice.errors import InputError, some
-from dasksice.pipeline.cohort import encode
+from dasksice.pipeline.cohort import WINDOW_COLUMNS, encode
 from dasksice.pipeline.ingest.columns import (
     as_text,
     column_of,
@@ -105,9 +105,9 @@ def _subset(store: SequenceStore, keep: np.ndarray, why: str) -> SequenceStore:
     return replace(store, entries=store.entries[keep], table=table, counts=counts)
 
 
-def _names(table: pd.DataFrame) -> list[str]:
+def names_of(table: pd.DataFrame) -> list[str]:
     """What other tables call each row: a window goes by its recording."""
-    return texts(table["recording" if {"recording", "start"} <= set(table) else "id"]).tolist()
+    return texts(table["recording" if set(WINDOW_COLUMNS) <= set(table) else "id"]).tolist()
 
 
 def _without_excluded(
@@ -153,7 +153,9 @@ def _read_tables(location: str, heading: str | None) -> pd.DataFrame:
 def _joined(table: pd.DataFrame, join: Join, progress: Progress) -> pd.DataFrame:
     other = _read_tables(join.file, join.on)
     key = column_of(other, join.on, join.file) if join.on else other.iloc[:, 0]
-    names = texts(column_of(table, join.to, "data.join.to")).tolist() if join.to else _names(table)
+    names = (
+        texts(column_of(table, join.to, "data.join.to")).tolist() if join.to else names_of(table)
+    )
 
     def find(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         codes, keys = pd.factorize(texts(column))
@@ -161,15 +163,21 @@ def _joined(table: pd.DataFrame, join: Join, progress: Progress) -> pd.DataFrame
 
     codes, found = find(key)
     if (found < 0).all():
-        fitting = [name for name in other if (find(other[name])[1] >= 0).mean() > 0.5]
-        hint = f"did you mean on = {fitting[0]!r}?" if fitting else "set `on` and `to`"
-        raise InputError(
-            f"{join.file}: no {key.name} ({some(key, 3)}) matches a sequence "
-            f"({some(dict.fromkeys(names), 3)}); {hint}"
-        )
+        matches = {name: find(cells)[1] for name, cells in other.items()}
+        fitting = [name for name, at in matches.items() if (at >= 0).mean() > 0.5]
+        fitting.sort(key=lambda name: -len(set(matches[name])))
+        if join.on or len(fitting) != 1:
+            hint = f"did you mean on = {fitting[0]!r}?" if fitting else "set `on` and `to`"
+            raise InputError(
+                f"{join.file}: no {key.name} ({some(key, 3)}) matches a sequence "
+                f"({some(dict.fromkeys(names), 3)}); {hint}"
+            )
+        key = other[fitting[0]]
+        codes, found = find(key)
+        progress.say(f"Joining {join.file} on its column {key.name!r}")
     if join.columns:
         other = pd.DataFrame({name: column_of(other, name, join.file) for name in join.columns})
-    other = other.drop(columns="id", errors="ignore").set_axis(codes)
+    other = other.set_axis(codes)
     other = other[other.index.isin(found)]
     other = other[~other.assign(**{"\0key": other.index}).duplicated().to_numpy()]
     if other.index.has_duplicates:
@@ -179,7 +187,8 @@ def _joined(table: pd.DataFrame, join: Join, progress: Progress) -> pd.DataFrame
         lacking = dict.fromkeys(np.array(names, object)[found < 0])
         progress.warn(f"{join.file} has no row for {some(lacking)}")
     other = spelt_as(other, list(table)).reindex(found).set_axis(table.index)
-    other = other.drop(columns=["id", "recording", join.to or "id"], errors="ignore")
+    own_columns = WINDOW_COLUMNS if set(WINDOW_COLUMNS) <= set(table) else ()
+    other = other.drop(columns=["id", join.to or "id", *own_columns], errors="ignore")
     return table.assign(**{name: _without_codes(other[name], join.missing) for name in other})
 
 
@@ -205,7 +214,7 @@ def _interval_labels(
         row = some(spans[wrong].iloc[0], 10)
         raise InputError(f"{intervals.file}: the row {row} needs a start, and an end after it")
     classes = texts(column_of(spans, intervals.label, intervals.file))
-    recordings = pd.Series(_names(table)).groupby(_names(table), sort=False).indices
+    recordings = pd.Series(names_of(table)).groupby(names_of(table), sort=False).indices
     if len(recordings) == 1 and intervals.recording not in spelt_as(spans, [intervals.recording]):
         spans[intervals.recording] = next(iter(recordings))
     owners, keys = pd.factorize(texts(column_of(spans, intervals.recording, intervals.file)))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -11,14 +11,15 @@ import pandas as pd
 
 from dasksice import readers
 from dasksice.errors import InputError, some
+from dasksice.features.keypoints import is_tracked
 from dasksice.features.schema import Schema
 from dasksice.pipeline.engine import Engine
 from dasksice.pipeline.ingest import labels
 from dasksice.pipeline.ingest.assembly import tell_counts
-from dasksice.pipeline.ingest.building import Listing, listed, origin_of, read_files, rewritten
+from dasksice.pipeline.ingest.building import Listing, listed, read_files, rewritten, with_origin
 from dasksice.pipeline.ingest.channels import alignment, is_named, schema_of
 from dasksice.pipeline.ingest.cleaning import EMPTY_FRAMES
-from dasksice.pipeline.ingest.columns import spelt_as, typed
+from dasksice.pipeline.ingest.columns import typed
 from dasksice.pipeline.ingest.sources import expand, is_remote, local_copies, remote_listing
 from dasksice.pipeline.ingest.treatment import Treatment
 from dasksice.settings.data import Data, Reading
@@ -34,21 +35,18 @@ _SELF_DESCRIBING = ("numpy", "table", "ts", "arff", "mat")
 def open_data(data: Data, cache: str, engine: Engine) -> SequenceStore:
     """The rows that a job's [data] table describes. Whatever must be read is kept in `cache`."""
     if data.store:
-        store, spent = _treated(SequenceStore.open(data.store), data, cache, engine), []
+        store, spent = SequenceStore.open(data.store), []
+        store = _retreated(store, _remaining(store, data), cache, engine, None)
+        store = _with_columns_from_ids(store, data)
     else:
         with listed(data) as listing:
-            settings = data.model_dump(include={*Reading.model_fields, "prefix", "skip_bad"})
-            settings.pop("relabel")
-            store = _cached(
-                cache,
-                (settings, data.reader(), _marks(listing, data)),
-                lambda draft: read_files(draft, listing, data, engine),
-            )
-        origin = {key: value for key, value in store.origin.items() if key != "relabel"}
-        store, spent = replace(store, origin=origin), listing.spent
-    store = labels.labelled(store, data, engine.progress, spent)
+            read_with = {*Reading.model_fields, "prefix", "skip_bad"} - {"relabel"}
+            key = (data.model_dump(include=read_with), data.reader(), _marks(listing, data))
+            store = _cached(cache, key, lambda draft: read_files(draft, listing, data, engine))
+        spent = listing.spent
+    store = labels.labelled(with_origin(store, data), data, engine.progress, spent)
     tell_counts(store.counts, engine.progress)
-    return replace(store, origin=origin_of(store, data))
+    return store
 
 
 def open_input(
@@ -77,18 +75,15 @@ def open_input(
         )
         if format != settings.get("format"):
             settings |= {"format": format, "options": {}, "files": ()}
-        # A layout that the files themselves state is to be compared with the model's, not replaced.
-        if not settings.get("channels"):
-            settings.pop("skeleton", None)
+            if not settings.get("channels"):
+                settings["skeleton"] = None  # One that these files state must be compared.
         data = Data.parse({**settings, **overrides, "source": inputs})
         with listed(data) as listing, drafting(_fresh(scratch), may_exist=False) as draft:
-            if origin.get("skeleton") or format in _SELF_DESCRIBING:
-                data = data.model_copy(update={"skeleton": data.skeleton or schema.skeleton})
             store = read_files(draft, listing, data, engine, expected, labels_optional=True)
             store, spent = draft.commit(store), listing.spent
-    table = spelt_as(store.table, [data.label])
-    store = labels.labelled(replace(store, table=table), data, engine.progress, spent)
-    if mapping and data.label in store.table and store.origin.get("relabel") != mapping:
+    mapped = store.origin.get("relabel") or data.relabel
+    store = labels.labelled(with_origin(store, data), data, engine.progress, spent)
+    if mapping and not mapped and data.label in store.table:
         store = replace(store, table=labels.relabelled(store.table, data.label, mapping, False))
     tell_counts(store.counts, engine.progress)
     return store
@@ -122,13 +117,11 @@ def _marks(listing: Listing, data: Data) -> Any:
     return marks, listing.left_out
 
 
-def _treated(store: SequenceStore, data: Data, cache: str, engine: Engine) -> SequenceStore:
-    """An existing store with the job's layout, channels, windows and columns from its ids."""
-    store = _retreated(store, _remaining(store, data), cache, engine, None)
+def _with_columns_from_ids(store: SequenceStore, data: Data) -> SequenceStore:
     if not (data.folders or data.pattern):
         return store
     rows = []
-    for name in store.table["recording" if store.origin.get("windows") else "id"]:
+    for name in labels.names_of(store.table):
         try:
             rows.append(labels.path_columns(name, data))
         except InputError as error:
@@ -141,18 +134,17 @@ def _fitted(
     store: SequenceStore, data: Data, schema: Schema, scratch: str, engine: Engine
 ) -> SequenceStore:
     """An existing store as the model needs it."""
-    chosen = len(store.schema.channels) == len(schema.channels)
-    own_layout = store.schema.skeleton is not None
-    update = {
-        "channels": () if chosen else data.channels,
-        "skeleton": None if own_layout and chosen else data.skeleton or schema.skeleton,
-    }
-    if chosen or not data.channels:
-        try:
-            alignment(store.schema, schema)
-        except InputError as error:
-            raise InputError(f"{store.url}: {error}, unlike the model") from None
-    treatment = _remaining(store, data.model_copy(update=update))
+    if len(store.schema.channels) == len(schema.channels):
+        data = data.model_copy(update={"channels": ()})
+    if not data.channels:
+        # A store with no layout may yet hold keypoints and their confidences.
+        if store.schema.skeleton or not (schema.skeleton and schema.skeleton.confidence):
+            try:
+                alignment(store.schema, schema)
+            except InputError as error:
+                raise InputError(f"{store.url}: {error}, unlike the model") from None
+        data = data.model_copy(update={"skeleton": schema.skeleton})
+    treatment = _remaining(store, data)
     return _retreated(store, treatment, scratch, engine, (schema, "the model"))
 
 
@@ -186,7 +178,13 @@ def _retreated(
     expected: tuple[Schema, str] | None,
 ) -> SequenceStore:
     schema = store.schema
-    if treatment.skeleton and schema.skeleton and not treatment.channels:
+    if treatment.skeleton == schema.skeleton and not treatment.channels:
+        treatment = replace(treatment, skeleton=None)
+    if (
+        treatment.skeleton
+        and schema.skeleton
+        and not (treatment.channels or is_tracked(treatment.skeleton))
+    ):
         frame = (len(schema.skeleton.joints), schema.skeleton.dimensions)
         names = schema.channels if is_named(schema) else None
         # One layout in place of another changes no value.
@@ -196,7 +194,7 @@ def _retreated(
     if idle and not (expected and alignment(schema, expected[0])):
         return replace(store, schema=expected[0]) if expected else store
     rows = (store.checksums, store.table.astype(str).to_dict("list"), store.counts)
-    key = (rows, schema, store.origin, astuple(treatment), expected)
+    key = (rows, schema, store.origin, vars(treatment), expected)
 
     def build(draft: Draft) -> SequenceStore:
         return rewritten(draft, store, treatment, engine, expected)

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
-from math import prod
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from dasksice.errors import InputError, some
+from dasksice.features.keypoints import coordinates, is_tracked, whole_bodies
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Skeleton
 from dasksice.pipeline.cohort import NAMES_PEOPLE
@@ -33,7 +33,10 @@ class Treated:
 
 @dataclass(frozen=True)
 class Treatment:
-    """The part of the [data] settings that changes values."""
+    """The part of the [data] settings that changes values.
+
+    `skeleton` overrules the layout that a record states; `assumed` stands in if it states none.
+    """
 
     kind: Kind = "series"
     skeleton: Skeleton | None = None
@@ -42,6 +45,7 @@ class Treatment:
     rate: float | None = None
     windows: Windows | None = None
     label: str = "label"
+    assumed: Skeleton | None = None
 
     @classmethod
     def of(cls, reading: Reading, kind: Kind, scale: float = 1.0) -> "Treatment":
@@ -86,19 +90,18 @@ class Treatment:
     def _cleaned(
         self, record: Record, counts: Counter[str]
     ) -> tuple[Schema, np.ndarray, np.ndarray | None]:
-        frame, frames = record.values.shape[1:], record.values.reshape(len(record.values), -1)
-        skeleton = self.skeleton or record.skeleton
+        values, names = cleaning.without_codes(record.values, self.codes), record.channels
+        skeleton = self.skeleton or record.skeleton or (None if self.channels else self.assumed)
         # A layout describes either all the channels or just the chosen ones.
-        of_chosen = self.channels and self.skeleton and len(self.skeleton.channels) != prod(frame)
-        whole = record.skeleton if of_chosen else skeleton
-        schema = channels.schema_of("series", frame, record.channels, whole)
-        if schema.skeleton and not of_chosen:
-            frames, kept = cleaning.clean(frames, schema.skeleton, self.codes, counts)
-            return *self._selected(schema, frames), kept
-        schema, frames = self._selected(schema, frames)
-        if of_chosen:
-            schema = channels.schema_of("series", frames.shape[1:], schema.channels, skeleton)
-        return schema, *cleaning.clean(frames, schema.skeleton, self.codes, counts)
+        if choose_first := bool(self.channels) and not _may_fit(values, skeleton):
+            whole = channels.schema_of("series", values.shape[1:], names, record.skeleton)
+            chosen, values = self._selected(whole, values.reshape(len(values), -1))
+            names, skeleton = chosen.channels, self.skeleton or chosen.skeleton
+        if skeleton:
+            values, names = _as_laid_out(values, names, skeleton, counts)
+        schema = channels.schema_of("series", values.shape[1:], names, skeleton)
+        frames, kept = cleaning.clean(values.reshape(len(values), -1), schema.skeleton, counts)
+        return *((schema, frames) if choose_first else self._selected(schema, frames)), kept
 
     def _selected(self, schema: Schema, values: np.ndarray) -> tuple[Schema, np.ndarray]:
         if not self.channels:
@@ -110,13 +113,43 @@ class Treatment:
         assert self.windows is not None
         columns: dict[str, Any] = dict(record.columns)
         for name, texts in record.frame_columns.items():
-            if NAMES_PEOPLE.fullmatch(name):
+            if NAMES_PEOPLE.fullmatch(name) and name_key(name) != name_key(self.label):
                 columns[name] = _only_value(name, texts, "set `id` to that column")
                 continue
             if name_key(name) == name_key(self.label):
                 texts = np.where(texts == "", self.windows.background, texts)
             columns[name] = windows.prevailing(texts[kept], cut, self.windows.purity)
         return columns | {"start": cut.start_times, "end": cut.end_times}
+
+
+def _without_confidence(record: Record, skeleton: Skeleton) -> Record:
+    points, names = coordinates(record.values, skeleton), record.channels
+    if names and len(names) == record.values[0].size:
+        by_joint = np.reshape(names, (len(skeleton.joints), -1))
+        names = tuple(by_joint[:, : skeleton.dimensions].ravel().tolist())
+    return replace(record, values=points, channels=names)
+
+
+def _may_fit(values: np.ndarray, skeleton: Skeleton | None) -> bool:
+    if skeleton is None:
+        return values.ndim > 2
+    widths = (skeleton.dimensions, skeleton.dimensions + skeleton.confidence)
+    return values[0].size / len(skeleton.joints) in widths
+
+
+def _as_laid_out(
+    values: np.ndarray, names: tuple[str, ...] | None, skeleton: Skeleton, counts: Counter[str]
+) -> tuple[np.ndarray, tuple[str, ...] | None]:
+    """The values in the layout's order, without confidences, and the names that are left."""
+    if names and values.ndim == 2 and sorted(names) == sorted(skeleton.channels):
+        values, names = values[:, [names.index(name) for name in skeleton.channels]], None
+    if is_tracked(skeleton):
+        values, filled_in = whole_bodies(values, skeleton)
+        counts.update(filled_in)
+        if names and len(names) % len(skeleton.joints) == 0:
+            by_joint = np.reshape(names, (len(skeleton.joints), -1))
+            names = tuple(by_joint[:, : skeleton.dimensions].ravel().tolist())
+    return values, names
 
 
 def _steady_columns(record: Record) -> Mapping[str, Any]:

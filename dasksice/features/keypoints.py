@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 
 from dasksice.errors import InputError
-from dasksice.features.skeletons import Skeleton, bone_tree
+from dasksice.features.skeletons import Skeleton
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -16,27 +16,26 @@ def is_tracked(skeleton: Skeleton) -> bool:
 
 
 def whole_bodies(values: np.ndarray, skeleton: Skeleton) -> tuple[np.ndarray, dict[str, int]]:
-    """The (frames, joints, dimensions) coordinates with nothing missed, and what was filled in.
+    """The (frames, joints, dimensions) coordinates, and counts of what was filled in.
 
-    A missed joint is interpolated in time, relative to the rest of its body, and one that is
-    never seen is put on the nearest joint that is. Of two people, the one whose limbs move more
-    comes first; someone alone fills both places. Frames that show nobody are all zeros.
+    A missed joint is interpolated in time, relative to the rest of its body; one that is never
+    seen stays NaN. Of two people, the one whose limbs move more comes first, and someone alone
+    fills both places. Frames that show nobody are all zeros.
     """
-    points = coordinates(values, skeleton)
+    points = coordinates(values, skeleton).astype(np.float64)
     bodies = points.reshape(len(points), skeleton.people, -1, skeleton.dimensions).swapaxes(0, 1)
     seen = ~np.isnan(bodies[..., 0])
     occupied, present = seen.any(axis=(0, 2)), seen.any(axis=(1, 2))
     if not occupied.any():
         return np.zeros_like(points), {}
-    whole = [filled(body, skeleton)[occupied] for body in bodies[present]]
+    whole = [filled(body)[occupied] for body in bodies[present]]
     whole.sort(key=lambda body: (limb_motion(body), body.tobytes()), reverse=True)
     points = np.zeros_like(points)
     points[occupied] = np.concatenate([whole[0], whole[-1]][: skeleton.people], axis=1)
     ever_seen = seen[present].any(axis=1, keepdims=True)
     return points, {
         "missed joints interpolated": int((ever_seen & ~seen[present][:, occupied]).sum()),
-        "joints never seen": int((~ever_seen).sum()),
-        "clips with one person of two": skeleton.people - len(whole),
+        "sequences with one person of two, who fills both places": skeleton.people - len(whole),
     }
 
 
@@ -58,7 +57,7 @@ def coordinates(values: np.ndarray, skeleton: Skeleton, floor: float = 0.0) -> n
             + (", with or without a confidence" if skeleton.confidence else "")
         )
     columns = values.reshape(len(values), joints, prod(values.shape[1:]) // joints)
-    points = columns[..., :dimensions].astype(np.float64)
+    points = columns[..., :dimensions].astype(np.result_type(values, np.float32))
     seen = (abs(points) <= _LARGEST).all(axis=2) & points.any(axis=2)
     if columns.shape[2] > dimensions:
         # An estimator that gives no score for a joint has still placed it.
@@ -74,13 +73,14 @@ def limb_motion(body: np.ndarray) -> float:
 
     This is the covariance of each frame with the next, to which a tracker's jitter adds nothing.
     """
+    body = body[:, ~np.isnan(body[0, :, 0])]
     offsets = body - body.mean(axis=1, keepdims=True)
     offsets -= offsets.mean(axis=0)
     return abs(float((offsets[1:] * offsets[:-1]).sum())) / len(body)
 
 
-def filled(body: np.ndarray, skeleton: Skeleton) -> np.ndarray:
-    """One person's (frames, joints, dimensions) with each NaN joint given a place."""
+def filled(body: np.ndarray) -> np.ndarray:
+    """One person's (frames, joints, dimensions) with the gaps in each joint's track closed."""
     seen = ~np.isnan(body[..., 0])
     if seen.all():
         return body
@@ -88,12 +88,12 @@ def filled(body: np.ndarray, skeleton: Skeleton) -> np.ndarray:
     steps = np.nan_to_num(body[1:] - body[:-1]).sum(axis=1)
     steps /= np.maximum((seen[1:] & seen[:-1]).sum(axis=1), 1)[:, None]
     travel = np.pad(steps, ((1, 0), (0, 0))).cumsum(axis=0)
-    body, known = body.copy(), seen.any(axis=0)
-    for joint in np.flatnonzero(known & ~seen.all(axis=0)):
+    body = body.copy()
+    for joint in np.flatnonzero(seen.any(axis=0) & ~seen.all(axis=0)):
         hits, misses = np.flatnonzero(seen[:, joint]), np.flatnonzero(~seen[:, joint])
         for axis, offsets in enumerate((body[hits, joint] - travel[hits]).T):
             body[misses, joint, axis] = np.interp(misses, hits, offsets) + travel[misses, axis]
-    return body if known.all() else _attached(body, known, skeleton)
+    return body
 
 
 def _check_depth(depths: np.ndarray, skeleton: Skeleton) -> None:
@@ -104,14 +104,3 @@ def _check_depth(depths: np.ndarray, skeleton: Skeleton) -> None:
             "and 1, like a confidence; for x, y and confidence use a 2-D layout, such as "
             "'mediapipe-2d'; if they are depths, add a confidence of 1 after them"
         )
-
-
-def _attached(body: np.ndarray, known: np.ndarray, skeleton: Skeleton) -> np.ndarray:
-    """Put each unknown joint on a known neighbour, or failing that in the middle of the body."""
-    bones = [bone for bone in bone_tree(skeleton) if max(bone) < len(known)]
-    body[:, ~known] = body[:, known].mean(axis=1, keepdims=True)
-    # Outwards for hidden extremities, then inwards and out again for a hidden trunk.
-    for source, target in [*bones, *(bone[::-1] for bone in reversed(bones)), *bones]:
-        if known[source] and not known[target]:
-            body[:, target], known[target] = body[:, source], True
-    return body

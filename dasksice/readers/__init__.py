@@ -26,6 +26,7 @@ FORMATS = {
     "florence3d": "dasksice.readers.florence3d:Florence3dReader",
     "coco": "dasksice.readers.coco:CocoReader",
     "openpose": "dasksice.readers.openpose:OpenposeReader",
+    "mediapipe": "dasksice.readers.mediapipe:MediapipeReader",
 }
 
 

@@ -38,7 +38,7 @@ def main_bodies(
     points = np.full((length, people, len(skeleton.joints), skeleton.dimensions), np.nan)
     seen = _in_order(seen)
     tracks = _Linker(place, seen).tracks()
-    kept = _chosen(tracks, seen, skeleton)[:people] if len(tracks) > 1 else tracks
+    kept = _chosen(tracks, seen)[:people] if len(tracks) > 1 else tracks
     for person, rows in enumerate(kept):
         points[seen.frames[rows], person] = seen.points[rows]
     points[np.isnan(points).all(axis=(1, 2, 3))] = 0
@@ -113,12 +113,12 @@ class _Linker:
         return {rows[row]: free[track] for row, track in pairs if near[row, track]}
 
 
-def _chosen(tracks: list[list[int]], seen: Sightings, skeleton: Skeleton) -> list[list[int]]:
+def _chosen(tracks: list[list[int]], seen: Sightings) -> list[list[int]]:
     """The main body, then those that could be acting with it, the liveliest first."""
     longest = max(map(len, tracks))
 
     def importance(rows: list[int]) -> tuple[bool, float]:
-        return 2 * len(rows) >= longest, limb_motion(filled(seen.points[rows], skeleton))
+        return 2 * len(rows) >= longest, limb_motion(filled(seen.points[rows]))
 
     main, *others = sorted(tracks, key=importance, reverse=True)
     outlines, sizes = _outlines(seen.points)

@@ -66,15 +66,6 @@ def test_a_missed_joint_lies_between_its_neighbours_in_time():
     assert_allclose(whole_bodies(values, COCO)[0][10, 9], truth[[9, 11], 9].mean(axis=0))
 
 
-def test_joints_never_seen_sit_on_the_nearest_seen_one():
-    values = person("coco")
-    values[:, COCO.indices(["left_hip", "left_knee", "left_ankle", "right_ear"])] = 0
-    points, counts = whole_bodies(values, COCO)
-    for hidden, seen in [("left_ankle", "right_hip"), ("right_ear", "right_eye")]:
-        assert_array_equal(points[:, COCO.index(hidden)], values[:, COCO.index(seen)])
-    assert counts["joints never seen"] == 4
-
-
 def test_frames_that_show_nobody_stay_empty():
     values = person("coco")
     values[3] = 0
@@ -84,21 +75,21 @@ def test_frames_that_show_nobody_stay_empty():
 
 
 @given(st.integers(0, 2**32), st.integers(1, 6), st.floats(0, 1))
-def test_two_people_come_out_whole_and_the_same_whoever_is_first(seed, frames, missed):
+def test_two_people_come_out_the_same_whoever_is_first(seed, frames, missed):
     random = np.random.default_rng(seed)
     values = random.uniform(1, 2, (frames, 2, 17, 3))
     values[random.random(values.shape[:3]) < missed] = 0
     points, counts = whole_bodies(values, PAIR)
     swapped, swapped_counts = whole_bodies(values[:, ::-1], PAIR)
     assert_array_equal(points, swapped)
-    assert counts == swapped_counts and np.isfinite(points).all()
+    assert counts == swapped_counts
 
 
 def test_someone_alone_fills_both_places():
     alone = person("coco")
     points, counts = whole_bodies(np.stack([np.zeros_like(alone), alone], axis=1), PAIR)
     assert_array_equal(points, np.concatenate([alone, alone], axis=1))
-    assert counts["clips with one person of two"] == 1
+    assert counts["sequences with one person of two, who fills both places"] == 1
 
 
 def test_two_people_are_centred_jointly_so_their_distance_is_kept():

@@ -93,7 +93,7 @@ EACH_TEXT = pytest.mark.parametrize(
 def test_a_garbled_number_is_found_on_its_line(format, writer, tmp_path):
     path = writer(tmp_path)
     text = path.read_text()
-    digit = [*re.finditer(r"\d(?=[^\d\s]*\s*[\s,]-?\d)", text)][-1]
+    digit = [*re.finditer(r"\d(?=,| -?\d)", text)][-1]
     path.write_text(f"{text[: digit.start()]}x{text[digit.end() :]}")
     line = text.count("\n", 0, digit.start()) + 1
     with pytest.raises(InputError, match=rf"{path.name}.*line {line}\b"):

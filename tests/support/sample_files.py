@@ -267,6 +267,32 @@ def openpose(folder, frames=None, video="clip"):
     return folder / f"{video}_{0:012}_keypoints.json"
 
 
+FIELDS = ("x", "y", "z", "visibility")
+
+
+def landmarks(body):
+    return [dict(zip(FIELDS, joint, strict=True)) for joint in body.tolist()]
+
+
+def mediapipe_json(folder):
+    frames = [{"pose_landmarks": [landmarks(body)]} for body in scored(person("mediapipe", 3))]
+    return write_json(folder / "clip.json", frames)
+
+
+def mediapipe_wide(folder, heading="{field}{number}"):
+    joints = enumerate(LAYOUTS["mediapipe"].joints)
+    names = [heading.format(field=f, number=n, name=name) for n, name in joints for f in FIELDS]
+    rows = [[frame, *body.ravel()] for frame, body in enumerate(scored(person("mediapipe", 3)))]
+    return write(folder / "clip.csv", [",".join(map(str, r)) for r in [["frame", *names], *rows]])
+
+
+def mediapipe_long(folder):
+    bodies, names = scored(person("mediapipe", 3)), LAYOUTS["mediapipe"].joints
+    rows = [["frame_id", "landmark_id", "name", *FIELDS]]
+    rows += [[*at, names[at[1]], *bodies[at]] for at in np.ndindex(3, 33)]
+    return write(folder / "clip.csv", [",".join(map(str, row)) for row in rows])
+
+
 SAMPLES = [
     ("msr-action3d", msr_action3d),
     ("msr-dailyactivity3d", daily_activity),
@@ -286,4 +312,7 @@ SAMPLES = [
     ("mat", mat73),
     ("coco", coco),
     ("openpose", openpose),
+    ("mediapipe", mediapipe_json),
+    ("mediapipe", mediapipe_wide),
+    ("mediapipe", mediapipe_long),
 ]

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from dasksice.errors import InputError, some
-from dasksice.features.keypoints import coordinates, is_tracked, whole_bodies
+from dasksice.features.keypoints import is_tracked, whole_bodies
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Skeleton
 from dasksice.pipeline.cohort import NAMES_PEOPLE
@@ -120,14 +120,6 @@ class Treatment:
                 texts = np.where(texts == "", self.windows.background, texts)
             columns[name] = windows.prevailing(texts[kept], cut, self.windows.purity)
         return columns | {"start": cut.start_times, "end": cut.end_times}
-
-
-def _without_confidence(record: Record, skeleton: Skeleton) -> Record:
-    points, names = coordinates(record.values, skeleton), record.channels
-    if names and len(names) == record.values[0].size:
-        by_joint = np.reshape(names, (len(skeleton.joints), -1))
-        names = tuple(by_joint[:, : skeleton.dimensions].ravel().tolist())
-    return replace(record, values=points, channels=names)
 
 
 def _may_fit(values: np.ndarray, skeleton: Skeleton | None) -> bool:

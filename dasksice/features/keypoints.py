@@ -48,7 +48,7 @@ def coordinates(values: np.ndarray, skeleton: Skeleton, floor: float = 0.0) -> n
     joints, dimensions = len(skeleton.joints), skeleton.dimensions
     widths = range(dimensions, dimensions + 1 + skeleton.confidence)
     leading = [(joints,), (skeleton.people, joints // skeleton.people)]
-    fitting = [(joints * width,) for width in widths]
+    fitting: list[tuple[int, ...]] = [(joints * width,) for width in widths]
     fitting += [(*axes, width) for axes in leading for width in widths]
     if values.shape[1:] not in fitting:
         raise InputError(

@@ -1,6 +1,6 @@
 """How the named arrays of a NumPy or MATLAB file become sequences."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -81,7 +81,7 @@ class ArrayReader(Reader):
 
     def _unstack(
         self, place: object, values: np.ndarray, others: Mapping[str, Variable]
-    ) -> tuple[Sequence[np.ndarray], bool]:
+    ) -> tuple[list[np.ndarray], bool]:
         """The sequences in `values`, frames first, and whether it has an axis of sequences."""
         if values.dtype.kind not in "biuf":
             raise InputError(f"{place}: holds {values.dtype}, not real numbers")

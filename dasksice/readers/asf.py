@@ -59,7 +59,8 @@ def _parse(path: Path, text: str) -> Body:
     radians = np.pi / 180 if name == "deg" else 1.0
 
     bones = _bones(path, sections[":bonedata"])
-    links, widths = [], {}
+    links = []
+    widths: dict[str, int] = {}
     for name, parent in _tree(path, sections[":hierarchy"], list(bones)):
         if parent < 0:
             angles = root.numbers("orientation", 3, "0 0 0")

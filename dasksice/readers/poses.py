@@ -1,6 +1,6 @@
 """What the readers of pose estimators' output have in common."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
@@ -89,4 +89,4 @@ def checked(path: Path, tree: Any, kind: type[Parsed], what: str) -> Parsed:
         raise InputError(f"{path}, at {place}: not {what}: {fault['msg']}") from None
 
 
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter] = cache(TypeAdapter)

@@ -51,7 +51,7 @@ def _count(data: np.ndarray, delimiter: int, row_break: int) -> tuple[int, int]:
                 np.uint16(some_breaks + is_break),
                 np.uint16(some_gaps + is_gap),
             )
-        breaks, gaps = breaks + np.int64(some_breaks), gaps + np.int64(some_gaps)
+        breaks, gaps = breaks + int(some_breaks), gaps + int(some_gaps)
     return breaks, gaps
 
 

@@ -83,7 +83,7 @@ class _Linker:
             return [list(range(len(self.frames)))]
         for rows in np.split(np.arange(len(self.frames)), starts):
             check_count(self.place, max(len(rows), len(self.all)), "bodies", MAX_BODIES)
-            strangers = []
+            strangers: list[int] = []
             for row in rows.tolist():
                 self.by_id.get(self.ids[row], strangers).append(row)
             matches = self._matches(strangers) if strangers else {}

@@ -38,7 +38,7 @@ class UtkinectReader(Reader):
         values = rows.matrix(1 + 3 * JOINTS)
         numbers, points = values[:, 0], values[:, 1:].reshape(-1, JOINTS, 3)
         if not (rising := numbers[1:] >= numbers[:-1]).all():
-            raise rows.fault(rising.argmin() + 1, "the frame number goes backwards")
+            raise rows.fault(int(rising.argmin()) + 1, "the frame number goes backwards")
         columns = name_columns(r"s(?P<subject>\d+)_e(?P<trial>\d+)", path)
         labels = self.companions(path)
         actions = _read_actions(labels[0], path.stem.removeprefix("joints_")) if labels else {}

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import sample_files as files
@@ -131,3 +133,9 @@ def test_a_store_is_the_same_whoever_comes_first_in_files_or_arrays(tmp_path):
         clips += store.rows().read()
     assert_allclose(clips[0][:, :34], other[..., :2].reshape(8, -1), rtol=1e-6)
     assert_array_equal(clips, [clips[0]] * 4)
+
+
+def test_the_documented_model_does_not_care_who_is_first():
+    page = (Path(__file__).parents[2] / "docs/poses.md").read_text()
+    exec(page.partition("```python")[2].partition("```")[0], names := {})
+    assert names["model"].predict(names["swapped"]).tolist() == names["labels"]

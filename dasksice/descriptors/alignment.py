@@ -25,13 +25,11 @@ class Alignment(SeriesDescriptor):
 
     references: at most this many training clips are kept to compare with.
     samples: clips are resampled to this many frames, as the cost is quadratic in them.
-    stiffness: the cost of holding one clip still for a frame; two unrelated frames cost 1.
     """
 
     kind: Literal["alignment"] = "alignment"
     references: int = Field(256, ge=2, le=1024)
     samples: int = Field(64, ge=2, le=256)
-    stiffness: float = Field(0.1, ge=0, le=100)
 
     def shape(self, schema: Schema) -> tuple[int, int]:
         self.prepare.output(schema)
@@ -55,14 +53,12 @@ class Alignment(SeriesDescriptor):
             np.linspace(0, len(ranked) - 1, min(len(ranked), self.references), dtype=int)
         ]
         references = stacked(tracks)
-        distances = np.array(
-            [warping_distances(track, references, self.stiffness) for track in tracks], np.float64
-        )
+        distances = np.array([warping_distances(track, references) for track in tracks], np.float64)
         return {**units, "references": references, **self._placement(distances[:, : len(tracks)])}
 
     def transform(self, sequence: np.ndarray, schema: Schema, fitted: Fitted) -> Description:
         track = _track(self._resampled(sequence, schema), fitted)
-        distances = warping_distances(track, fitted["references"], self.stiffness)
+        distances = warping_distances(track, fitted["references"])
         place = (distances[: len(fitted["typical"])] - fitted["typical"]) @ fitted["axes"]
         return Description(place[None].astype(np.float32), {})
 

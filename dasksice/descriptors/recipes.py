@@ -13,18 +13,20 @@ from dasksice.descriptors.base import Descriptor
 from dasksice.descriptors.covariance import Covariance
 from dasksice.descriptors.sck import Sck
 from dasksice.descriptors.sice import Sice
+from dasksice.features.body import anatomy
 from dasksice.features.preparation import Joints, Preparation, select_joints
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Skeleton
 
 # Past this many training rows there is one preparation and no mirroring: so many rows show both
-# hands and every heading, and the kernel's cost grows with their square.
+# hands anyway, and the kernel's cost grows with their square.
 FEW_ROWS = 1500
-# Velocities are taken over as many lags as keep a matrix within this many features.
-_FEATURES = 160
+# Past this many, a skeleton's two longest descriptors are cut to a fifth.
+MANY_ROWS = 20_000
+# Past these numbers of channels, SICE gives way to the ridge alone, and clips are not aligned.
+FEW_CHANNELS, MANY_CHANNELS = 64, 200
+# Velocities are taken over as many lags as keep a matrix within `MANY_CHANNELS` features.
 _LAGS = ((1, 2, 4, 8, 16), (1, 4, 16), (1, 4), (1,))
-# Past this many channels, SICE gives way to a ridge and clips are not aligned.
-_SPARSE_CHANNELS, _ALIGNED_CHANNELS = 200, 64
 
 _MOTION: dict[str, Any] = {
     "features": ("values", "velocity", "time"),
@@ -48,53 +50,57 @@ class Recipe(NamedTuple):
 def default_recipes(schema: Schema, rows: int) -> tuple[Recipe, ...]:
     """The candidates that cross-validation on the training rows chooses among; ties go first."""
     if schema.skeleton is None:
-        return _for_channels(len(schema.channels))
-    return _for_skeleton(schema.skeleton, rows)
-
-
-def _for_skeleton(skeleton: Skeleton, rows: int) -> tuple[Recipe, ...]:
+        channels = len(schema.channels)
+        return Recipe("motion", _motion(channels)), Recipe("connectivity", _connectivity(channels))
+    skeleton = schema.skeleton
     can_face = bool(skeleton.pairs) and skeleton.dimensions == 3
     name = "body, facing the camera" if can_face else "body"
-    usual = Recipe(name, _of_a_body(skeleton, face=can_face))
+    usual = Recipe(name, _body(skeleton, face=can_face, brief=rows > MANY_ROWS))
     if rows > FEW_ROWS or not skeleton.pairs:
         return (usual,)
     mirrored = Recipe(f"{name}, mirrored", usual.descriptors, mirror=True)
-    as_seen = [Recipe("body", _of_a_body(skeleton, face=False))] if can_face else []
-    return (mirrored, usual, *as_seen)
+    as_seen = [Recipe("body", _body(skeleton, face=False, brief=False))] if can_face else []
+    return usual, mirrored, *as_seen
 
 
-def _of_a_body(skeleton: Skeleton, face: bool) -> tuple[Descriptor, ...]:
+def _body(skeleton: Skeleton, face: bool, brief: bool) -> tuple[Descriptor, ...]:
+    """The posture, each limb's track, what comes near what, and the arms' directions."""
+
     def prepared(joints: Joints, most: int, **steps: Any) -> Preparation:
         numbers = select_joints(skeleton, joints)
         if len(numbers) > most:
             joints = tuple(numbers[at] for at in np.linspace(0, len(numbers) - 1, most, dtype=int))
         return Preparation(smooth=1, length=32, joints=joints, **steps)
 
-    posture = prepared("outline", 24, face=face, centre="frame")
+    posture = prepared("outline", 22, face=face, centre="frame")
+    tracks = Sck(prepare=prepared("key", 12, face=face), kernel="gaussian")
     descriptors: list[Descriptor] = [
         Sice(prepare=posture, penalties=_PENALTIES, **_MOTION),
-        Sck(prepare=prepared("key", 16, face=face), kernel="gaussian"),
+        tracks.model_copy(update={"velocity": 0.0}) if brief else tracks,
     ]
-    if len(select_joints(skeleton, "outline")) > 2:
-        distances = prepared("outline", 14, distances=True)
+    if len(select_joints(skeleton, "outline")) > 1:
+        distances = prepared("outline", 9 if brief else 14, distances=True)
         descriptors.append(Covariance(prepare=distances, ridges=_RIDGES, **_MOTION))
-    if skeleton.bones and select_joints(skeleton, "upper"):
-        bones = prepared("upper", 26, face=face, bones=True)
+    bones = prepared("upper", 20, face=face, bones=True)
+    if set(select_joints(skeleton, bones.joints)) & set(anatomy(skeleton).children):
         descriptors.append(Covariance(prepare=bones, ridges=_RIDGES, **_MOTION))
     return tuple(descriptors)
 
 
-def _for_channels(channels: int) -> tuple[Recipe, ...]:
-    lags = next((lags for lags in _LAGS if channels * (1 + len(lags)) <= _FEATURES), None)
-    motion: list[Descriptor] = [
-        Sice(penalties=_PENALTIES, lags=lags, **_MOTION)
-        if lags
-        else Covariance(ridges=_RIDGES, **_MOTION | {"features": ("values", "time")})
-    ]
-    if channels <= _ALIGNED_CHANNELS:
-        motion.append(Alignment())
-    correlations: dict[str, Any] = {"features": ("values",), "scale": "correlation"}
-    connectivity: list[Descriptor] = [Covariance(ridges=_RIDGES, **correlations)]
-    if channels <= _SPARSE_CHANNELS:
-        connectivity.insert(0, Sice(penalties=(0.1,), **correlations))
-    return Recipe("motion", tuple(motion)), Recipe("connectivity", tuple(connectivity))
+def _motion(channels: int) -> tuple[Descriptor, ...]:
+    """Changes over many lags, the sparse links from frame to frame, and the order of events."""
+    settings = _MOTION | {"pace": 0.9}
+    fitting = [lags for lags in _LAGS if channels * (1 + len(lags)) <= MANY_CHANNELS]
+    reach: dict[str, Any] = {"lags": fitting[0]} if fitting else {"features": ("values", "time")}
+    changes = Covariance(ridges=_RIDGES, **settings | reach)
+    if channels > FEW_CHANNELS:
+        return (changes,)
+    return Sice(penalties=_PENALTIES, **settings), changes, Alignment()
+
+
+def _connectivity(channels: int) -> tuple[Descriptor, ...]:
+    """For series with no script, such as a brain at rest: only how the channels vary together."""
+    dense = Covariance(scale="correlation", ridges=(1,))
+    if channels > MANY_CHANNELS:
+        return (dense,)
+    return Sice(scale="correlation", penalties=(0.1,)), dense

@@ -8,13 +8,13 @@ from pydantic import model_validator
 
 from dasksice.descriptors import grids
 from dasksice.descriptors.base import Fitted
-from dasksice.descriptors.moments import MomentDescriptor
+from dasksice.descriptors.image_moments import ImageMoments
 from dasksice.features.schema import Schema
 from dasksice.numerics.glasso import sice_path
 from dasksice.numerics.spd import log_vectors
 
 
-class Sice(MomentDescriptor):
+class Sice(ImageMoments):
     """The logarithm of the graphical lasso's precision (S) at each penalty (lambda).
 
     There are ten `levels` by default, spread over a `penalty_range` of 5 to 0.02, or 0.8 to 0.02

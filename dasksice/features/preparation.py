@@ -137,5 +137,7 @@ def _check(steps: Preparation, schema: Schema) -> None:
     if (steps.bones or steps.size == "limbs") and not skeleton.bones:
         step = "bones" if steps.bones else 'size = "limbs"'
         raise InputError(f"prepare.{step} needs `bones` in the layout {skeleton.name!r}")
+    if steps.bones and steps.distances:
+        raise InputError("prepare takes `bones` or `distances`, but not both")
     if steps.face and not (skeleton.pairs and skeleton.dimensions == 3):
         raise InputError("prepare.face needs a 3-D layout with left and right `pairs`")

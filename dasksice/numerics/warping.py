@@ -18,11 +18,10 @@ def stacked(references: np.ndarray) -> np.ndarray:
     return padded.reshape(-1, _GROUP, frames, features + 2).transpose(0, 3, 2, 1).copy()
 
 
-def warping_distances(clip: np.ndarray, references: np.ndarray, stiffness: float) -> np.ndarray:
+def warping_distances(clip: np.ndarray, references: np.ndarray) -> np.ndarray:
     """The least mean squared frame distance along a monotone path, to each `stacked` reference.
 
-    A step in both clips counts twice, so that every path has the same total weight. A step in
-    one alone costs `stiffness` more.
+    A step in both clips counts twice, so that every path has the same total weight.
     """
     groups, width, frames, _ = references.shape
     squares = np.square(clip).sum(axis=1, keepdims=True)
@@ -31,12 +30,12 @@ def warping_distances(clip: np.ndarray, references: np.ndarray, stiffness: float
     totals = np.empty((groups, _GROUP), np.float32)
     for group, total in zip(references, totals, strict=True):
         costs = (rows @ group.reshape(width, -1)).reshape(len(clip), frames, _GROUP)
-        _cheapest_paths(costs, np.float32(stiffness), total)
+        _cheapest_paths(costs, total)
     return totals.ravel() / (len(clip) + frames)
 
 
 @jit
-def _cheapest_paths(costs: np.ndarray, stiffness: float, totals: np.ndarray) -> None:
+def _cheapest_paths(costs: np.ndarray, totals: np.ndarray) -> None:
     """The recurrence runs along the frames, so it is vectorised across the references."""
     steps, frames, count = costs.shape
     earlier, current = np.full((2, frames + 1, count), np.inf, np.float32)
@@ -46,7 +45,7 @@ def _cheapest_paths(costs: np.ndarray, stiffness: float, totals: np.ndarray) -> 
             both, ours, theirs = earlier[j], earlier[j + 1], current[j]
             cost, best = costs[i, j], current[j + 1]
             for k in range(count):
-                alone = (ours[k] if ours[k] < theirs[k] else theirs[k]) + stiffness
+                alone = ours[k] if ours[k] < theirs[k] else theirs[k]
                 together = both[k] + cost[k]
                 best[k] = (together if together < alone else alone) + cost[k]
         earlier, current = current, earlier

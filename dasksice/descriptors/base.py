@@ -1,7 +1,7 @@
 """What every descriptor promises: one sequence in, one (levels, length) array out."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -12,12 +12,24 @@ from dasksice.options import Options
 
 Fitted = Mapping[str, np.ndarray]
 
+_WORST = {"converged": np.all, "gap": np.max}
+
 
 class Description(NamedTuple):
     """Float32 (levels, length) vectors, and named diagnostics with one value a level."""
 
     vectors: np.ndarray
     diagnostics: Mapping[str, np.ndarray]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Description"], weights: Iterable[float]) -> "Description":
+        """Weighted parts end to end. A solver's diagnostics are the worst, and others the mean."""
+        vectors = [part.vectors * weight for part, weight in zip(parts, weights, strict=True)]
+        summary = {
+            name: _WORST.get(name, np.mean)([part.diagnostics[name] for part in parts], axis=0)
+            for name in parts[0].diagnostics
+        }
+        return cls(np.concatenate(vectors, axis=1, dtype=np.float32), summary)
 
 
 class Descriptor(Options):

@@ -12,8 +12,6 @@ from dasksice.descriptors.registry import AnyDescriptor
 from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 
-_WORST = {"converged": np.all, "gap": np.max}
-
 
 class Temporal(Descriptor):
     """The descriptor `of` the whole clip, then of 3 half-overlapping halves, 7 quarters and so on.
@@ -56,16 +54,9 @@ class Temporal(Descriptor):
             whole, remaining = inner.prepare.split()
             sequence = whole.apply(sequence, schema)
             inner = inner.model_copy(update={"prepare": remaining})
-        vectors, diagnostics = [], []
-        for window, weight in windows(len(sequence), self.depth):
-            part = inner.transform(sequence[window], schema, fitted)
-            vectors.append(part.vectors * weight)
-            diagnostics.append(part.diagnostics)
-        summary = {
-            name: _WORST.get(name, np.mean)([each[name] for each in diagnostics], axis=0)
-            for name in diagnostics[0]
-        }
-        return Description(np.concatenate(vectors, axis=1), summary)
+        spans, weights = zip(*windows(len(sequence), self.depth), strict=True)
+        parts = [inner.transform(sequence[span], schema, fitted) for span in spans]
+        return Description.joined(parts, weights)
 
 
 def windows(frames: int, depth: int) -> list[tuple[slice, float]]:

@@ -33,7 +33,7 @@ class Cohort:
         """`group` is a column, False for none, or None for a column that plainly names people."""
         labels, classes = encode(store, label, "data.label")
         if group is None:
-            group = _people_column(store, label) or (is_windowed(store) and "recording")
+            group = _people_column(store, label) or _uncut_column(store)
             if group:
                 progress.say(
                     f"Grouping rows by the column {group!r}; set data.group to another, or to false"
@@ -75,6 +75,13 @@ def require_values(store: SequenceStore, missing: np.ndarray, name: str, place: 
     if len(missing):
         ids = some(store.table["id"].iloc[missing])
         raise InputError(f"{place}: the column {name!r} has no value for {ids}")
+
+
+def _uncut_column(store: SequenceStore) -> str | None:
+    """What windows or tiles were cut from. Pieces of one whole are too alike to be split."""
+    if is_windowed(store):
+        return "recording"
+    return "image" if {"image", "tile_row", "tile_column"} <= set(store.table) else None
 
 
 def _people_column(store: SequenceStore, label: str) -> str | None:

@@ -27,6 +27,7 @@ FORMATS = {
     "coco": "dasksice.readers.coco:CocoReader",
     "openpose": "dasksice.readers.openpose:OpenposeReader",
     "mediapipe": "dasksice.readers.mediapipe:MediapipeReader",
+    "images": "dasksice.readers.images:ImageReader",
 }
 
 

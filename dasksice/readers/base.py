@@ -1,13 +1,14 @@
 """What every reader promises: one file in, its sequences out."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
+from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Skeleton
 from dasksice.options import Options
 
@@ -53,3 +54,7 @@ class Reader(Options):
     def select(self, found: list[Path]) -> list[Path]:
         """Which of the files that match `patterns` in one searched folder tree are to be read."""
         return found
+
+    def suited_to(self, paths: Iterable[Path], expected: Schema | None) -> Self:
+        """The reader, with any choice made that all these files must share."""
+        return self

@@ -121,6 +121,8 @@ def read_files(
     if any(map(is_remote, data.source)):
         engine = replace(engine, client=None)  # Their copies are on this machine alone.
     engine, reader = _reaching(draft, engine), data.reader()
+    paths = (Path(source.path) for source in listing.sources)
+    reader = reader.suited_to(paths, expected[0] if expected else None)
     if data.windows and not data.rate:
         (rate,) = engine.map("find-rate", partial(_usual_rate, reader), [listing.sources[:5]])
         data = data.model_copy(update={"rate": rate})

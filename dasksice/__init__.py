@@ -7,7 +7,7 @@ from dasksice.errors import InputError, RunError
 from dasksice.version import __version__
 
 if TYPE_CHECKING:
-    from dasksice.api import plan, predict, run, sweep
+    from dasksice.api import export, plan, predict, run, sweep
     from dasksice.estimators import SequenceClassifier
     from dasksice.numerics.glasso import sice_path
     from dasksice.pipeline.ingest import write_store
@@ -17,6 +17,7 @@ __all__ = [
     "RunError",
     "SequenceClassifier",
     "__version__",
+    "export",
     "plan",
     "predict",
     "run",
@@ -27,7 +28,7 @@ __all__ = [
 
 # Loaded on first use, so that `dasksice --help` and workers import only what they need.
 _HOMES = {
-    **dict.fromkeys(("plan", "predict", "run", "sweep"), "api"),
+    **dict.fromkeys(("export", "plan", "predict", "run", "sweep"), "api"),
     "SequenceClassifier": "estimators",
     "write_store": "pipeline.ingest",
     "sice_path": "numerics.glasso",

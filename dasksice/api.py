@@ -12,7 +12,9 @@ from dasksice.options import listed
 from dasksice.pipeline import cluster as clusters
 from dasksice.pipeline.apply import apply_model
 from dasksice.pipeline.engine import Engine
+from dasksice.pipeline.export import check_target, choose_contents, job_to_export, write_export
 from dasksice.pipeline.grid import first_valid, points
+from dasksice.pipeline.ingest import open_data, open_input
 from dasksice.pipeline.outputs import OutputFolder
 from dasksice.pipeline.plan import plan_job
 from dasksice.pipeline.progress import Progress, Recording
@@ -25,7 +27,7 @@ from dasksice.settings.job import Job, JobFile
 from dasksice.settings.overrides import apply_overrides
 from dasksice.store import files
 from dasksice.store.cache import Cache
-from dasksice.store.models import locate_model
+from dasksice.store.models import load_model, locate_model
 from dasksice.store.redaction import redact
 
 if TYPE_CHECKING:
@@ -134,6 +136,54 @@ def predict(
     `overrides` set keys of [data], [cluster] and [cache]; a bare key belongs to [data].
     """
     url, sources = locate_model(model), [files.absolute(one) for one in listed(inputs)]
+    data, own, shared = _input_settings(overrides)
+    progress = progress or Progress()
+    with (
+        files.scratch(shared) as scratch,
+        _engine(own, client, cluster, progress, [url, scratch, *sources]) as (engine, capacity),
+    ):
+        return apply_model(engine, url, sources, data, pool, scratch, capacity.task_room)
+
+
+def export(
+    model: files.Location,
+    out: files.Location,
+    inputs: files.Location | Sequence[files.Location] = (),
+    client: "Client | None" = None,
+    *,
+    only: str | Sequence[str] = (),
+    overwrite: bool = False,
+    overrides: Iterable[str] = (),
+    cluster: Cluster | None = None,
+    progress: Progress | None = None,
+) -> dict[str, tuple[int, ...]]:
+    """Write a model's "descriptors", "precisions" and "kernel" to Zarr, and return the shapes.
+
+    `inputs` are a job file, or what `predict` takes; by default, the data of the model's run.
+    """
+    url, target = locate_model(model), files.absolute(out)
+    loaded, sources = load_model(url), [files.absolute(one) for one in listed(inputs)]
+    contents = choose_contents(loaded, listed(only))
+    check_target(target, overwrite)
+    progress = progress or Progress()
+    if file := job_to_export(url, sources):
+        job = file.overridden(overrides).job()
+        with workspace(job, client, cluster, progress) as space:
+            store = open_data(job.data, space.cache.url, space.engine)
+            return write_export(space, loaded, store, job.data.label, contents, target)
+    data, own, shared = _input_settings(overrides)
+    with (
+        files.scratch(shared) as scratch,
+        _engine(own, client, cluster, progress, [url, scratch, *sources]) as (engine, capacity),
+        Workspace.open(engine, scratch, capacity) as space,
+    ):
+        store = open_input(sources, loaded.origin, loaded.schema, scratch, engine, data)
+        label = data.get("label") or loaded.origin.get("label", "label")
+        return write_export(space, loaded, store, label, contents, target)
+
+
+def _input_settings(overrides: Iterable[str]) -> tuple[dict[str, Any], Cluster | None, str | None]:
+    """The [data] keys, the cluster and the cache that `overrides` give for a model's input."""
     tables = apply_overrides({}, overrides)
     own = (
         Cluster.parse(tables.pop("cluster"), "cluster").anchored(".")
@@ -141,13 +191,7 @@ def predict(
         else None
     )
     shared = JobFile.read({"cache": tables.pop("cache")}).cache() if "cache" in tables else None
-    data = tables.pop("data", {}) | tables
-    progress = progress or Progress()
-    with (
-        files.scratch(shared) as scratch,
-        _engine(own, client, cluster, progress, [url, scratch, *sources]) as (engine, capacity),
-    ):
-        return apply_model(engine, url, sources, data, pool, scratch, capacity.task_room)
+    return tables.pop("data", {}) | tables, own, shared
 
 
 @contextmanager

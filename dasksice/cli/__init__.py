@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dasksice.cli import cache, demo, ingest, inspect, jobs, predict
+from dasksice.cli import cache, demo, export, ingest, inspect, jobs, predict
 from dasksice.errors import InputError, RunError
 from dasksice.version import __version__
 
@@ -21,6 +21,7 @@ for command in (
     jobs.run,
     jobs.sweep,
     predict.predict,
+    export.export,
     inspect.inspect,
 ):
     app.command()(command)

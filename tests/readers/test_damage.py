@@ -38,11 +38,11 @@ def damaged(data, random):
 
 
 def test_every_format_has_a_sample():
-    assert {format for format, _ in SAMPLES} == FORMATS.keys() - {"table", "image"}
+    assert {format for format, _ in SAMPLES} == FORMATS.keys() - {"table", "images"}
 
 
 @EACH_SAMPLE
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:We do not support byte ordering")
 def test_damage_gives_records_or_a_clear_error(format, writer, tmp_path):
     path = writer(tmp_path)
     originals = {file: file.read_bytes() for file in sorted(tmp_path.rglob("*.*"))}

@@ -21,6 +21,11 @@ def stored(tmp_path, format, source, **options):
     return store, list(store.rows().read())
 
 
+def example(language):
+    page = (Path(__file__).parents[2] / "docs/poses.md").read_text()
+    return page.partition(f"```{language}")[2].partition("```")[0]
+
+
 def coco_forms():
     flat = scored(ACTOR).reshape(3, -1).tolist()
     yield [{"image_id": n, "keypoints": flat[n]} for n in (2, 0, 1)]
@@ -136,6 +141,21 @@ def test_a_store_is_the_same_whoever_comes_first_in_files_or_arrays(tmp_path):
 
 
 def test_the_documented_model_does_not_care_who_is_first():
-    page = (Path(__file__).parents[2] / "docs/poses.md").read_text()
-    exec(page.partition("```python")[2].partition("```")[0], names := {})
+    exec(example("python"), names := {})
     assert names["model"].predict(names["swapped"]).tolist() == names["labels"]
+
+
+def test_the_documented_job_labels_new_clips(tmp_path):
+    (job := tmp_path / "poses.toml").write_text(example("toml"))
+    random = np.random.default_rng(0)
+    for folder, name, swing in [
+        *(("clips/wave", name, 0.5) for name in "abcde"),
+        *(("clips/rest", name, 0.0) for name in "abcde"),
+        ("new-clips", "f", 0.5),
+    ]:
+        bodies = person("coco", 20, swing=swing) + random.normal(0, 0.005, (20, 17, 2))
+        path = files.coco(tmp_path / folder, [[(None, body)] for body in scored(bodies)])
+        path.rename(path.with_name(f"{name}_1.json"))
+    assert dasksice.run(job, out=tmp_path / "run")["accuracy"] == 1
+    predictions = dasksice.predict(tmp_path / "run/model", tmp_path / "new-clips")
+    assert predictions["predicted"].tolist() == ["wave"]

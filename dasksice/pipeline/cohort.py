@@ -38,7 +38,7 @@ class Cohort:
                 progress.say(
                     f"Grouping rows by the column {group!r}; set data.group to another, or to false"
                 )
-        if group is False:
+        if not group:
             return cls(store, classes, labels, None, None)
         if group is True:
             raise InputError("data.group: give the name of a column, or false")

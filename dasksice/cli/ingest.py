@@ -32,6 +32,11 @@ def ingest(
     workers: Annotated[int | None, Option(min=0, help="Worker processes; 0 for threads.")] = None,
 ) -> None:
     """Read files into a sequence store."""
+    from dasksice.pipeline.cluster import start_early
+
+    if workers:
+        start_early()
+
     from dasksice.cli.session import session
     from dasksice.errors import some
     from dasksice.pipeline import ingest as pipeline

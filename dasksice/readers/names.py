@@ -1,6 +1,7 @@
 """What public sets say in their file names."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 Columns = dict[str, str | int | float]
@@ -15,6 +16,7 @@ def name_columns(pattern: str, path: Path) -> Columns:
     return {key: int(text) if text.isdecimal() else text for key, text in groups.items()}
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What is left of a heading without its case, padding and choice of separator."""
     return re.sub(r"(?<=\w)-(?=\w)|[\s_]+", "_", name.strip().casefold())

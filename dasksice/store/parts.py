@@ -11,6 +11,9 @@ from dasksice.errors import InputError
 from dasksice.store.fingerprints import checksum
 
 CHUNK_VALUES = 2**18
+READ_AGAIN = "ingest the data again or, if this is in the cache, run `dasksice cache prune --all`"
+
+_FAST_CODEC = BloscCodec(cname="lz4", clevel=1, shuffle="shuffle")
 
 # Where each sequence lies. A series has two dimensions, and 0 for its third.
 ENTRY = np.dtype([("part", "S32"), ("offset", "i8"), ("shape", "i8", 3), ("checksum", "u8")])
@@ -28,10 +31,16 @@ def write_part(url: str, part: str, sequences: Sequence[np.ndarray]) -> np.ndarr
         f"{url}/parts/{part}",
         data=values,
         chunks=(min(CHUNK_VALUES, len(values)),),
-        compressors=BloscCodec(cname="lz4", clevel=1, shuffle="shuffle"),
+        compressors=_FAST_CODEC if _would_shrink(values) else None,
         config={"write_empty_chunks": True},
     )
     return entries
+
+
+def _would_shrink(values: np.ndarray) -> bool:
+    """Doubles shrink only if they were widened from something smaller, leaving bytes of zeros."""
+    sample = values[:: len(values) // 256 + 1]
+    return values.dtype != np.float64 or bool((sample.astype(np.float32) == sample).all())
 
 
 def window_entries(
@@ -77,7 +86,7 @@ class Rows:
 
     def _read_run(self, entries: np.ndarray) -> Iterator[np.ndarray]:
         part = f"{self.url}/parts/{entries['part'][0].decode()}"
-        damaged = f"{part} is damaged or missing; ingest the data again"
+        damaged = f"{part} is damaged or missing; {READ_AGAIN}"
         starts = entries["offset"] - entries["offset"][0]
         stops = starts + sizes(entries)
         span = slice(int(entries["offset"][0]), int(entries["offset"][0] + stops.max()))

@@ -12,7 +12,7 @@ from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 from dasksice.store import files
 from dasksice.store.fingerprints import fingerprint
-from dasksice.store.parts import ENTRY, Rows
+from dasksice.store.parts import ENTRY, READ_AGAIN, Rows
 
 FORMAT = "dasksice-sequences"
 FORMAT_VERSION = 1
@@ -64,9 +64,9 @@ class SequenceStore:
         header = read_header(url)
         if header is None:
             raise InputError(f"{url} is not a sequence store; make one with `dasksice ingest`")
-        if header["version"] > FORMAT_VERSION:
+        if header.get("version", 0) > FORMAT_VERSION:
             raise InputError(f"{url} was written by a later dasksice; upgrade to open it")
-        damaged = f"the index of {url} is damaged; ingest the data again"
+        damaged = f"the index of {url} is damaged; {READ_AGAIN}"
         try:
             arrays = {
                 name: np.asarray(

@@ -105,7 +105,7 @@ def _record(sequence: Any, number: int, names: tuple[str, ...] | None) -> Record
                 names = tuple(sequence)
             sequence = sequence.to_numpy(np.float64, na_value=np.nan)
         elif isinstance(sequence, np.ma.MaskedArray):
-            sequence = sequence.astype(np.float64).filled(np.nan)
+            sequence = np.ma.filled(sequence.astype(np.float64), np.nan)
         values = np.asarray(sequence)
         return Record(
             values.astype(np.float64) if values.dtype == object else values, channels=names

@@ -14,6 +14,7 @@ from dasksice.pipeline.ingest.channels import alignment, is_named
 from dasksice.pipeline.ingest.cleaning import NOBODY
 from dasksice.pipeline.ingest.treatment import Treated, Treatment
 from dasksice.readers.base import Record
+from dasksice.readers.names import name_key
 from dasksice.store.drafts import Draft
 from dasksice.store.parts import window_entries
 
@@ -55,6 +56,7 @@ class BatchWriter:
     def __init__(self, draft: Draft, treatment: Treatment) -> None:
         self.batch = Batch()
         self._draft, self._treatment = draft, treatment
+        self._spellings: dict[str, str] = {}
         self._start_portion()
 
     def add(self, record: Record, place: str, columns: Mapping[str, Any]) -> None:
@@ -78,7 +80,9 @@ class BatchWriter:
         if not self._held:
             self._schema = treated.schema
         self._held.append(
-            Treated(self._schema, values, {**treated.columns, **columns}, treated.cut)
+            Treated(
+                self._schema, values, self._respelt({**treated.columns, **columns}), treated.cut
+            )
         )
         self._places[place] = None
         self._counts.update(counts)
@@ -95,6 +99,11 @@ class BatchWriter:
         self._places: dict[str, None] = {}
         self._counts: Counter[str] = Counter()
         self._bytes = 0
+
+    def _respelt(self, columns: dict[str, Any]) -> dict[str, Any]:
+        """The columns under the spelling that each heading first came in."""
+        names = [self._spellings.setdefault(name_key(name), name) for name in columns]
+        return dict(zip(names, columns.values(), strict=True))
 
     def _in_held_order(self, treated: Treated) -> np.ndarray | None:
         """The values as the held sequences order them, or None if they cannot share a part."""

@@ -37,7 +37,8 @@ from dasksice.store.sequences import SequenceStore
 
 _TASK_BYTES = 2**25
 _FEWEST_TASKS = 8
-_SMALL_BYTES = 2**27
+_SMALL_BYTES = 2**29
+_FILES_MEASURED = 1000
 # What opening a file and starting a task cost, as bytes that could be parsed in that time.
 _FILE_COST, _TASK_COST = 2**14, 2**21
 
@@ -77,9 +78,7 @@ def is_small(data: Data) -> bool:
         return True
     with listed(data) as listing:
         sources = listing.sources
-    if len(sources) * _FILE_COST > _SMALL_BYTES:
-        return False
-    return len(sources) == 1 or sum(_size(source.path) for source in sources) < _SMALL_BYTES
+    return len(sources) == 1 or _costs(sources).sum() < _SMALL_BYTES
 
 
 @contextmanager
@@ -168,7 +167,8 @@ def rewritten(
 def with_origin(store: SequenceStore, data: Data) -> SequenceStore:
     """The store, with what `data` has added to the way from files to its rows."""
     held = store.origin
-    origin = {**held, **_settings(data), "missing": [*held.get("missing", []), *data.missing]}
+    origin = {**held, **_settings(data)}
+    origin["missing"] = list(dict.fromkeys([*held.get("missing", []), *data.missing]))
     if data.channels:
         origin["channels"] = list(store.schema.channels)
     earlier = held.get("relabel", {}) if data.label == held.get("label") else {}
@@ -203,16 +203,23 @@ def _reaching(draft: Draft, engine: Engine) -> Engine:
 
 
 def _shared_out(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
-    costs = np.array([_FILE_COST + _size(source.path) for source in sources])
+    costs = _costs(sources)
     share = np.clip(costs.sum() // _FEWEST_TASKS + 1, _TASK_COST, _TASK_BYTES)
     edges = np.flatnonzero(np.diff((np.cumsum(costs) - costs) // share)) + 1
     for first, stop in zip([0, *edges], [*edges, len(sources)], strict=True):
         yield sources[first:stop]
 
 
+def _costs(sources: Sequence[Source]) -> np.ndarray:
+    """The work in each file, as bytes. Among very many, a file stands for its neighbours."""
+    stride = len(sources) // _FILES_MEASURED + 1
+    sizes = [_size(source.path) for source in sources[::stride]]
+    return _FILE_COST + np.repeat(sizes, stride)[: len(sources)]
+
+
 def _size(path: str) -> int:
     try:
-        return os.stat(path).st_size  # noqa: PTH116  A Path costs more than the call.
+        return Path(path).stat().st_size
     except OSError:
         return 0
 

@@ -72,8 +72,8 @@ def _repair(
     if (huge := np.abs(frames) > MAX_MAGNITUDE).any():
         frame, channel = np.argwhere(huge)[0]
         raise InputError(
-            f"{frames[frame, channel]} (frame {frame + 1}, channel {channel + 1}) is past the limit "
-            f"of {MAX_MAGNITUDE:g}; if it marks a missing value, list it in `missing`"
+            f"{frames[frame, channel]} (frame {frame + 1}, channel {channel + 1}) is past the "
+            f"limit of {MAX_MAGNITUDE:g}; if it marks a missing value, list it in `missing`"
         )
     blank = np.isnan(frames) | (frames == 0) if skeleton else np.isnan(frames)
     kept = np.flatnonzero(~blank.all(axis=1))

@@ -14,6 +14,7 @@ from dasksice.readers.names import name_key
 
 # No leading zero and few enough digits for a float, so that ids such as 007 stay text.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+([eE][-+]?\d+)?|[eE][-+]\d+)?")
+_POINT_ZERO = re.compile(r"(?<=\d)[.,]00?$")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _SUFFIX = re.compile(r"\.([A-Za-z]\w{0,7}|1[dD])$")
 
@@ -37,13 +38,15 @@ def typed(column: pd.Series) -> pd.Series:
     if inferred.dtype.kind in "biuf":
         return inferred
     codes, distinct = pd.factorize(texts(column))
-    filled = [text for text in distinct if text]
+    # One missing value makes pandas write 1 as 1.0, in that file alone.
+    numerals = [_POINT_ZERO.sub("", text) for text in distinct]
+    filled = [text for text in numerals if text]
     commas = [text for text in filled if "," in text]
     unclear = commas and all(map(_THOUSANDS.fullmatch, commas))
     if filled and all(map(_NUMBER.fullmatch, filled)) and not unclear:
-        numbers = np.array([float(text.replace(",", ".") or "nan") for text in distinct])
-        if len(np.unique(numbers)) == len(numbers):
-            whole = all(text.lstrip("-").isdecimal() for text in distinct)
+        numbers = np.array([float(text.replace(",", ".") or "nan") for text in numerals])
+        if len(np.unique(numbers)) == len(set(numerals)):
+            whole = all(text.lstrip("-").isdecimal() for text in numerals)
             return pd.Series(numbers.astype(int if whole else float)[codes], column.index)
     return pd.Series(distinct[codes], column.index, dtype=str)
 

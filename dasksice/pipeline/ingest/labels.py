@@ -28,7 +28,7 @@ from dasksice.store.sequences import SequenceStore
 
 def path_columns(path: str, reading: Reading) -> dict[str, str]:
     """The columns that `folders` and `pattern` find in a path."""
-    columns = {}
+    columns: dict[str, str] = {}
     if reading.folders:
         folders = path.split("/")[:-1]
         if len(folders) < len(reading.folders):
@@ -45,8 +45,12 @@ def path_columns(path: str, reading: Reading) -> dict[str, str]:
 
 def excluded(names: Sequence[str], entries: Sequence[str]) -> tuple[np.ndarray, set[str]]:
     """Which names an exclusion list covers, and the entries that cover one."""
-    found = find_keys(names, entries, within=True)
-    return found >= 0, {entries[position] for position in found[found >= 0]}
+    covered, unused = np.zeros(len(names), bool), list(entries)
+    # A name finds only its longest entry, so ask again for any that it hid.
+    while unused and (hit := (found := find_keys(names, unused, within=True)) >= 0).any():
+        covered |= hit
+        unused = np.delete(np.array(unused, object), found[hit]).tolist()
+    return covered, set(entries) - set(unused)
 
 
 def exclusion_list(data: Data) -> list[str]:
@@ -237,9 +241,9 @@ def _interval_labels(
         labels[rows] = np.where(enough.sum(axis=0) == 1, winners, "")
     if not set(labels) - {"", windows.background}:
         raise InputError(
-            f"{intervals.file} labels no window. It covers {some(keys, 3)} from {starts.min():.10g} "
-            f"to {ends.max():.10g}; the windows are of {some(recordings, 3)}, "
-            f"from {bounds.min():.10g} to {bounds.max():.10g}"
+            f"{intervals.file} labels no window. It covers {some(keys, 3)} "
+            f"from {starts.min():.10g} to {ends.max():.10g}; the windows are of "
+            f"{some(recordings, 3)}, from {bounds.min():.10g} to {bounds.max():.10g}"
         )
     return typed(pd.Series(labels, table.index))
 

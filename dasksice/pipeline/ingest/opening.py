@@ -34,16 +34,13 @@ _SELF_DESCRIBING = ("numpy", "table", "ts", "arff", "mat")
 
 def open_data(data: Data, cache: str, engine: Engine) -> SequenceStore:
     """The rows that a job's [data] table describes. Whatever must be read is kept in `cache`."""
+    spent: list[str] = []
     if data.store:
-        store, spent = SequenceStore.open(data.store), []
+        store = SequenceStore.open(data.store)
         store = _retreated(store, _remaining(store, data), cache, engine, None)
         store = _with_columns_from_ids(store, data)
     else:
-        with listed(data) as listing:
-            read_with = {*Reading.model_fields, "prefix", "skip_bad"} - {"relabel"}
-            key = (data.model_dump(include=read_with), data.reader(), _marks(listing, data))
-            store = _cached(cache, key, lambda draft: read_files(draft, listing, data, engine))
-        spent = listing.spent
+        store, spent = _read_once(data, cache, engine)
     store = labels.labelled(with_origin(store, data), data, engine.progress, spent)
     tell_counts(store.counts, engine.progress)
     return store
@@ -89,9 +86,24 @@ def open_input(
     return store
 
 
+def _read_once(data: Data, cache: str, engine: Engine) -> tuple[SequenceStore, list[str]]:
+    """The files of `source` as a cached store, and the exclusions that have been applied to it."""
+    data = data.model_copy(update={"relabel": {}})
+    settings = data.model_dump(include={*Reading.model_fields, "prefix", "skip_bad"})
+    with listed(data) as listing:
+
+        def build(draft: Draft) -> SequenceStore:
+            return with_origin(read_files(draft, listing, data, engine), data)
+
+        key = (settings, data.reader(), _marks(listing, data))
+        return _cached(cache, key, build), listing.spent
+
+
 def _cached(cache: str, key: Any, build: Callable[[Draft], SequenceStore]) -> SequenceStore:
     name = fingerprint(key, readers.VERSION, FORMAT_VERSION, __version__)
     url = f"{files.absolute(cache)}/ingest/{name}"
+    if files.exists(f"{url}/zarr.json") and read_header(url) is None:
+        files.remove(url)
     try:
         with drafting(url, may_exist=True) as draft:
             return SequenceStore.open(url) if draft.base_index else draft.commit(build(draft))

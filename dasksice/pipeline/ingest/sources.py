@@ -18,6 +18,8 @@ from dasksice.readers.base import Reader
 from dasksice.store import files
 from dasksice.store.redaction import redact
 
+_DIGITS = re.compile("([0-9]+)")
+
 
 @dataclass(frozen=True)
 class Source:
@@ -52,7 +54,9 @@ def find_sources(
         )
     skipped = len(os.path.commonpath(list(roots)).rstrip(os.sep)) + 1
     names = [path[skipped:].replace(os.sep, "/") for path in found]
-    stems = [re.sub(r"\.\w+$", "", name) for name in names]
+    stems = [
+        name.rpartition(".")[0] if "." in name[name.rfind("/") + 2 :] else name for name in names
+    ]
     uses = Counter(stems)
     return [
         Source(path, stem if uses[stem] == 1 else name)
@@ -136,6 +140,6 @@ def _is_hidden(name: str) -> bool:
 
 
 def _natural(path: str) -> list[str | int]:
-    pieces: list = re.split(r"([0-9]+)", path)
+    pieces: list = _DIGITS.split(path)
     pieces[1::2] = map(int, pieces[1::2])
     return [*pieces, -1, path]

@@ -82,10 +82,13 @@ class Treatment:
             frames, kept = frames[distinct], kept[distinct]
             times = record.times[kept].astype(np.float64)
         if self.windows is None:
+            windows.count_gaps(times, counts)
             even, _ = windows.resampled(frames, times, self.rate or 1)
             return Treated(schema, even, _steady_columns(record))
         cut = windows.cut(frames, times, self.rate, self.windows, counts)
-        return cut and Treated(schema, cut.frames, self._window_columns(record, kept, cut), cut)
+        if cut is None:
+            return None
+        return Treated(schema, cut.frames, self._window_columns(record, kept, cut), cut)
 
     def _cleaned(
         self, record: Record, counts: Counter[str]

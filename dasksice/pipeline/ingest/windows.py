@@ -12,12 +12,15 @@ from dasksice.settings.data import Windows, seconds
 
 REPEATED = "frames with a repeated time stamp dropped"
 GAPS = "gaps in time"
+BRIDGED = "gaps in time interpolated"
 SHORT = "stretches shorter than a window dropped"
 
 # In sample periods: two lost samples in a row are bridged, and three are a gap.
 _GAP = 3.5
 # A share of a sample period that is put down to rounding.
 _SLACK = 1e-3
+_MOST_STRETCH = 20
+_UNIT_HINT = "if the stamps are not in seconds, set `time_unit`"
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,11 @@ def resampled(frames: np.ndarray, times: np.ndarray, rate: float) -> tuple[np.nd
         return frames, np.zeros(1, int)
     ticks = (times - times[0]) * rate
     count = int(ticks[-1] + _SLACK) + 1
+    if count > _MOST_STRETCH * len(times):
+        raise InputError(
+            f"{len(times):,} frames span {times[-1] - times[0]:g} s, too few to resample at "
+            f"{rate:g} a second; {_UNIT_HINT}"
+        )
     check_shape(f"at {rate:g} samples a second", (count, frames.shape[1]))
     grid = np.arange(count)
     if count == len(ticks) and np.abs(ticks - grid).max() < _SLACK:
@@ -91,6 +99,9 @@ def cut(
 ) -> Cut | None:
     """Windows within each stretch between gaps, if any fit. With no `rate`, times count frames."""
     length = _frames(windows.length, rate)
+    if length < 2:
+        at = f" at {rate:g} samples a second; {_UNIT_HINT}" if rate else ""
+        raise InputError(f"a window of {windows.length} has under two frames{at}")
     step = _frames(windows.step, rate) if windows.step else max(length // 2, 1)
     longest = _longest_step(times, rate, windows)
     rate = rate or 1.0
@@ -107,6 +118,12 @@ def cut(
         return None
     even, sources, starts, begins = (np.concatenate(part) for part in zip(*pieces, strict=True))
     return Cut(even, sources, starts, length, begins.round(6), (begins + length / rate).round(6))
+
+
+def count_gaps(times: np.ndarray, counts: Counter[str]) -> None:
+    """Tally the gaps of a sequence that is resampled whole."""
+    if len(times) > 1:
+        counts[BRIDGED] += int((np.diff(times) > _GAP * sample_period(times)).sum())
 
 
 def prevailing(texts: np.ndarray, windows: Cut, purity: float) -> np.ndarray:

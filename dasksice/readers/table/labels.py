@@ -15,7 +15,7 @@ _HEAD_LINES = 100
 
 
 def read_labels(path: Path, heading: str | None = None) -> dict[str, list[str]]:
-    """Each named column as text, with "" for no value. The header has `heading`, if one is known."""
+    """Each named column as text, with "" for no value. `heading` helps to find the header."""
     if parquet.is_parquet(path):
         return {
             name: parquet.texts(cells).tolist() for name, cells in parquet.columns(path).items()

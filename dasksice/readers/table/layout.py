@@ -1,9 +1,10 @@
-"""How a text table is laid out: what separates its cells, its headings, and where its rows start."""
+"""How a text table is laid out: its separator, its headings, and where its rows start."""
 
 import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _HEAD_LINES = 200
 _LINE = re.compile(r"^[^\n]*[^\s,;|\"][^\n]*", re.MULTILINE)
 # Neither a spreadsheet's error value nor an id such as #12 starts a comment.
 _COMMENT = re.compile(r"\s*#(?!\d|N/A|NAME\?|[A-Z/0]+!)")
+_PLAIN_START = re.compile(r"(?:([^\n]++)\n)??([-+0-9.eE,;\t ]++)\n([^\n]*)")
 _QUOTED = re.compile(r'"[^"]*"')
 _WORDS = re.compile(r'"([^"]*)"|(\S+)')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
@@ -33,12 +35,12 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """`names` is None without a header. Rows start on line `first`; `sample` is the first of them."""
+    """`names` is None without a header. Rows have `width` cells, and start on line `first`."""
 
     delimiter: str
     names: tuple[str, ...] | None
     first: Line
-    sample: list[str]
+    width: int
     titles: int = 0
 
 
@@ -76,6 +78,8 @@ def find_delimiter(text: str, lines: list[str]) -> str:
 
 def find_layout(path: Path, text: str, delimiter: str | None, header: bool | int | None) -> Layout:
     """The layout of a table of numbers, in which the rows are told from headings by content."""
+    if not (delimiter or header) and (plain := _plain_layout(text, header is None)):
+        return plain
     typical = _typical_lines(text)
     if not typical:
         raise InputError(f"{path}: the file holds no rows")
@@ -93,23 +97,51 @@ def find_layout(path: Path, text: str, delimiter: str | None, header: bool | int
         cells = split(line.text, delimiter)
         if not is_comment(line.text) and _is_row(cells, numeric, width):
             break
+        if line.text.count('"') % 2 and not is_comment(line.text):
+            raise fault(path, line.number, "a quotation mark is not closed")
         above.append(line)
     else:
         cause = f"found no row of numbers; the last line is {quoted(typical[-1])}"
         raise InputError(f"{path}: {cause}. Check the `delimiter`, or give the `header` line")
-    names, used = None if header is False else _names(path, above, delimiter, width), 1
+    names = None if header is False else _names(path, above, delimiter, width)
     if (
         names is None
         and header is not False
         and (header or _numbers_as_names(path, line, cells, model))
     ):
         return _under_line(path, lines_of(text), line.number, delimiter, width)
-    titles = sum(not is_comment(one.text) for one in above) - used * (names is not None)
-    return Layout(delimiter, names, line, cells, max(titles, 0))
+    titles = sum(not is_comment(one.text) for one in above) - (names is not None)
+    return Layout(delimiter, names, line, width, max(titles, 0))
 
 
 def is_comment(line: str) -> bool:
     return _COMMENT.match(line) is not None
+
+
+def _plain_layout(text: str, may_have_header: bool) -> Layout | None:
+    """The layout of a file that starts with decimal fractions, under one header at most.
+
+    Most files do, and a full search would cost as much as reading their numbers.
+    """
+    if not (match := _PLAIN_START.match(text)):
+        return None
+    top, row, following = match.groups()
+    delimiter = next((mark for mark in _DELIMITERS if mark in row.strip()), WHITESPACE)
+    widths = {
+        len(line.split()) if delimiter == WHITESPACE else line.count(delimiter) + 1
+        for line in (row, following)
+    }
+    if "." not in row or len(widths) > 1 or (width := widths.pop()) > MAX_CHANNELS:
+        return None
+    if top is None:
+        return Layout(delimiter, None, Line(1, 0, row), width)
+    names = _plain_names(top, delimiter, width) if may_have_header else None
+    return Layout(delimiter, names, Line(2, len(top) + 1, row), width) if names else None
+
+
+@lru_cache(maxsize=64)
+def _plain_names(text: str, delimiter: str, width: int) -> tuple[str, ...] | None:
+    return None if _numbers_in(split(text, delimiter)) else _headings(text, delimiter, width)
 
 
 def _typical_lines(text: str) -> list[str]:
@@ -128,7 +160,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _numbers_in(cells: list[str]) -> int:
-    return sum(map(_is_number, cells))
+    return sum(map(bool, map(NUMBER.fullmatch, cells)))
 
 
 def _is_row(cells: list[str], numeric: list[int], width: int) -> bool:
@@ -190,6 +222,8 @@ def _headings(text: str, delimiter: str, width: int) -> tuple[str, ...] | None:
 
 def _numbers_as_names(path: Path, line: Line, cells: list[str], later: list[str]) -> bool:
     """Whether a first row of numbers is a header, as pandas and atlases write them."""
+    if len(cells) != len(later):
+        return False
     first = 0 if cells[0].isdecimal() else 1
     while len(cells) > first and not cells[-1]:
         cells = cells[:-1]
@@ -222,5 +256,5 @@ def _under_line(
     for line in below:
         cells = split(line.text, delimiter)
         if not is_comment(line.text) and any(_is_number(cell) or cell == "NA" for cell in cells):
-            return Layout(delimiter, names, line, cells)
+            return Layout(delimiter, names, line, width)
     raise fault(path, number, "no row of numbers follows the header")

@@ -72,7 +72,7 @@ class Table(Reader):
             text = read_text(path)
             layout = find_layout(path, text, self.delimiter, self.header)
             names, counts["title lines skipped"] = layout.names, layout.titles
-            roles = self._roles(path, names, len(names or layout.sample))
+            roles = self._roles(path, names, layout.width)
             sheet = text_sheet(path, text, layout, roles, self.decimal, self.missing)
         if self.rows == "channels":
             return iter([_transposed(path, sheet, roles, counts)])
@@ -155,9 +155,9 @@ class Table(Reader):
         if self.sort:
             return numbers[own.argsort(kind="stable")]
         raise InputError(
-            f"{path}, {sheet.place(numbers[rising.argmin() + 1])}: time goes backwards. Set `id` if "
-            "another sequence starts here, sort = true if rows are out of order, or time = false "
-            "if the column is a channel"
+            f"{path}, {sheet.place(numbers[rising.argmin() + 1])}: time goes backwards. Set `id` "
+            "if another sequence starts here, sort = true if rows are out of order, or "
+            "time = false if these are no time stamps"
         )
 
 

@@ -18,6 +18,7 @@ def rows_of(
     A row must have `width` cells, unless short ones are to be `padded`.
     """
     lines = _lines(text, first.offset)
+    numbered: Iterator[tuple[int, list[str]]]
     if delimiter == WHITESPACE:
         numbered = enumerate((split(line, delimiter) for line in lines), first.number)
     else:

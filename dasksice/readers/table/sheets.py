@@ -74,7 +74,7 @@ def text_sheet(
     decimal: str | None,
     missing: tuple[str, ...],
 ) -> Sheet:
-    width = len(layout.names or layout.sample)
+    width = layout.width
     if not (roles.ids or roles.descriptive):
         # Most tables hold only numbers, which the compiled scanner reads in one pass.
         with suppress(InputError):
@@ -123,7 +123,8 @@ def _cell_by_cell(
     rows = rows_of(path, text, layout.first, layout.delimiter, width)
     words = _no_number(missing)
     numeric: list[int] = []
-    blocks, lines, texts = [], [], {}
+    lines: list[np.ndarray] = []
+    blocks, texts = [], {}
     while block := list(islice(rows, _BLOCK_CELLS // width + 1)):
         numbers, cells = zip(*block, strict=True)
         columns = list(zip(*cells, strict=True))

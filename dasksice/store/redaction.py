@@ -15,16 +15,15 @@ _SECRET_NAME = re.compile(
 )
 _USER_INFO = re.compile(r"(?<=://)[^\s/@:]*(:(?!\d+/)\S*|[^\s/]*)@")
 _QUERY = re.compile(r"(://[^\s?]*\?)[^\s'\"]*=[^\s'\"]*")
-_VALUE = r"""(?:"[^"]*"|'[^']*'|\\.|[^\s;"'])+"""
 _NAME = re.compile(
     r"""(?<![\w.-])(?:
-        (?:setenv\s+|--)(?P<option>[\w.-]+)[ \t]+(?!-)  # setenv NAME value, --name value
-      | (?P<variable>[\w.-]+)=                          # NAME=value
-      | (?P<field>[\w.-]+)["']:[ ]?                     # "name": value
+        (?:set(?:env)?[ ]|--)(?P<option>[\w.-]+)[ ]+(?!-)  # set NAME value, --name value
+      | (?P<variable>[\w.-]+)=                             # NAME=value
+      | (?P<field>[\w.-]+)["']:[ ]?                        # "name": value
     )""",
     re.VERBOSE,
 )
-_SECRET_VALUE = re.compile(_VALUE)
+_VALUE = re.compile(r"""(?:"[^"]*"|'[^']*'|\\.|[^\s;"'])+""")
 _BEARER = re.compile(r"(?i)(authorization:\s*(?:\w+ )?)[^\s'\"]+")
 
 
@@ -48,7 +47,7 @@ def _redact_text(text: str) -> str:
     text = _BEARER.sub(rf"\1{MASK}", text)
     # From the end, so that masking one value does not move the names still to come.
     for name in reversed(list(_NAME.finditer(text))):
-        value = _SECRET_VALUE.match(text, name.end())
+        value = _VALUE.match(text, name.end())
         if value and _SECRET_NAME.search(name[name.lastgroup or 0]):
             text = text[: value.start()] + MASK + text[value.end() :]
     return text

@@ -22,13 +22,14 @@ def admit(client: Client, urls: Sequence[str]) -> ExitStack:
     _check_versions(client)
     # What the driver cannot see either is not a fault of the cluster.
     urls = [url for url in urls if files.exists(url)]
-    if faults := _grouped(client.run(_sight_fault, urls)):
+    if faults := _grouped(client.run(_sight_fault, urls, on_error="ignore")):
         raise InputError(
             f"{faults}. Keep the store, cache and output on storage that every worker shares."
         )
     name = f"dasksice-{uuid.uuid4().hex}"
     client.register_plugin(_Lease(name, client.id), name=name)
-    client.register_plugin(_Admission(__version__, urls), name=name)
+    with suppress(OSError):  # A worker that dies now is checked again if it comes back.
+        client.register_plugin(_Admission(__version__, urls), name=name)
     undo = ExitStack()
     undo.callback(_release, client, name)
     return undo
@@ -45,7 +46,10 @@ def _check_versions(client: Client) -> None:
             return "no dasksice"
         return None if found == expected else f"dasksice {found}"
 
-    answers = {"the scheduler": client.run_on_scheduler(fault), **client.run(fault)}
+    answers = {
+        "the scheduler": client.run_on_scheduler(fault),
+        **client.run(fault, on_error="ignore"),
+    }
     if faults := _grouped({who: what and f"has {what}" for who, what in answers.items()}):
         raise RunError(f"{faults}. Install dasksice {expected} there, as the driver has.")
 

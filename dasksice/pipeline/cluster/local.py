@@ -39,7 +39,8 @@ def open_client(cluster: Cluster, progress: Progress) -> Iterator[Client]:
                 memory_limit=room.task_memory * threads,
                 host=LOOPBACK,
                 scheduler_kwargs=dashboard_options(cluster),
-                silence_logs=logging.ERROR,
+                # A task's error reaches the driver, which reports it once.
+                silence_logs=logging.CRITICAL,
                 # The fork server may be older than the latest change to the environment.
                 env=os.environ | ONE_BLAS_THREAD,
             )

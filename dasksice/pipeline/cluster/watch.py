@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 
@@ -42,13 +42,18 @@ def watching(client: Client, patience: float) -> Iterator[None]:
         watch.cancel()
 
 
-def await_first_worker(client: Client, patience: float, advice: str) -> None:
-    try:
-        client.wait_for_workers(1, timeout=patience)
-    except TimeoutError:
-        raise RunError(
-            f"no worker arrived within {format_time(patience)} (cluster.wait); {advice}"
-        ) from None
+def await_first_worker(
+    client: Client, patience: float, advice: str, check: Callable[[], None] = lambda: None
+) -> None:
+    """Wait for a worker, calling `check` ever less often so that it can give up sooner."""
+    deadline, pause = time.monotonic() + patience, 2.0
+    while (left := deadline - time.monotonic()) > 0:
+        with suppress(TimeoutError):
+            client.wait_for_workers(1, timeout=min(pause, left))
+            return
+        check()
+        pause = min(2 * pause, 60)
+    raise RunError(f"no worker arrived within {format_time(patience)} (cluster.wait); {advice}")
 
 
 async def _cancel_when_starved(client: Client, patience: float, starved: asyncio.Event) -> None:

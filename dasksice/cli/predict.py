@@ -20,7 +20,7 @@ def predict(
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace any file at --out.")] = False,
 ) -> None:
-    """Predict the class of each sequence. --set takes keys of the data, cluster and cache tables."""
+    """Predict each sequence's class. --set takes keys of the data, cluster and cache tables."""
     from dasksice.pipeline.cluster import start_early
 
     start_early()

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone
 
 from dasksice.errors import InputError
@@ -87,6 +88,10 @@ class SequenceEstimator(BaseEstimator):
         return write_store(f"{scratch}/input", sequences, **layout)
 
     def _arrays(self, X: Any) -> Any:
+        if issparse(X):
+            raise InputError("sparse input is not supported; give dense arrays")
+        if isinstance(X, np.ndarray) and X.dtype.kind == "c":
+            raise InputError("Complex data not supported; give each part a channel of its own")
         if not self.channels_first:
             return X
         if isinstance(X, np.ndarray) and X.ndim == 2:

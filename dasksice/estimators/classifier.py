@@ -1,6 +1,6 @@
 """The whole job as a scikit-learn classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -60,7 +60,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
         width: float | Sequence[float] | None = None,
         C: float | Sequence[float] | None = None,
         level: int | None = None,
-        class_weight: str | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
         mirror: bool | None = None,
         folds: int | None = None,
         seed: int | None = None,
@@ -160,7 +160,9 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
 
 
 def _plain(setting: Any) -> Any:
-    """Grids of settings are often NumPy arrays."""
+    """As a job file would give it: no NumPy values, and only text for keys."""
+    if isinstance(setting, Mapping):
+        return {str(key): value for key, value in setting.items()}
     return setting.tolist() if isinstance(setting, np.ndarray | np.generic) else setting
 
 

@@ -149,7 +149,7 @@ def _add_sensitivities(
     radii: np.ndarray,
     matrix: np.ndarray,
 ) -> None:
-    """Add each pair's |w|^2 (diag(a) - aa') - R^2 uu', with a its sphere's and u its SVM's duals."""
+    """Add each pair's |w|^2 (diag(a) - aa') - R^2 uu', from its sphere's a and its SVM's u."""
     for first, second in pairs:
         rows, rivals, signs = _pair(first, second, members, starts)
         margin, sphere = (

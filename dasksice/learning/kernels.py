@@ -35,7 +35,7 @@ class BaseKernel:
 
 @dataclass(frozen=True)
 class WeightedKernel:
-    """One descriptor's share of the learned kernel. `weights` is its (levels, levels) block of M."""
+    """One descriptor's share of the learned kernel. `weights` is its block of M."""
 
     base: BaseKernel
     weights: np.ndarray

@@ -1,4 +1,4 @@
-"""From kernel tensors to one kernel: the width and C by cross-validation, the weights by the bound."""
+"""From kernel tensors to one kernel: width and C by cross-validation, weights by the bound."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -33,7 +33,7 @@ class Cohort:
         """`group` is a column, False for none, or None for a column that plainly names people."""
         labels, classes = encode(store, label, "data.label")
         if group is None:
-            group = _people_column(store, label) or _uncut_column(store) or False
+            group = _people_column(store, label) or _uncut_column(store)
             if group:
                 progress.say(
                     f"Grouping rows by the column {group!r}; set data.group to another, or to false"

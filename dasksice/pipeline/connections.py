@@ -4,9 +4,11 @@ The cache holds only logarithms, so precisions are solved again: at one penalty,
 the training rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betainccinv
@@ -20,15 +22,19 @@ from dasksice.pipeline.cohort import Cohort
 from dasksice.pipeline.extract import identity, learn
 from dasksice.pipeline.workspace import Workspace
 from dasksice.store.blocks import Block
-from dasksice.store.parts import Rows
+from dasksice.store.cache import Family
+from dasksice.store.parts import Rows, sizes
+from dasksice.store.sequences import SequenceStore
 
 # Sparse enough to draw and quick to solve, yet far from diagonal.
 READABLE_PENALTY = 0.2
 MOST_CLASSES = 120
 MOST_ROWS = 512
 FEWEST_A_CLASS = 4
-# Rows times features cubed, and classes times features squared.
-_MOST_WORK, _MOST_VALUES = 2**30, 2**24
+_MOST_WORK = 2**30  # Rows times features cubed.
+_MOST_ENTRIES = 2**24  # Classes times features squared.
+_MOST_VALUES = 2**26  # In all the sequences of the sample.
+_TASKS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +68,14 @@ class Connections:
         return float(betainccinv((classes - 1) / 2, within / 2, tail)) if within else 1.0
 
 
+class _Batch(NamedTuple):
+    """The rows of a few classes, one class after another, and where their summary goes."""
+
+    rows: Rows
+    counts: list[int]
+    target: Block
+
+
 def sice_within(descriptor: Descriptor) -> Sice | None:
     """The descriptor itself, or the one that it applies to each window, if that is a SICE."""
     if isinstance(descriptor, Temporal):
@@ -82,10 +96,10 @@ def class_connections(
         fitted = dict(learn(space, store, descriptor, train))
         samples = _samples(cohort, train, len(sice.feature_names(schema)))
         family = space.cache.family("learn", "connections", *identity(sice, schema), fitted)
-        work = [(store.rows(rows), family.block(store.checksums[rows])) for rows in samples]
-        absent = space.unfinished(work, lambda item: item[1:])
+        batches = list(_batches(store, samples, family))
+        absent = space.unfinished(batches, lambda batch: [batch.target])
         space.engine.map("connections", partial(_summarise, sice, schema, fitted), absent)
-        means, variances = np.stack([block.read() for _, block in work], axis=1)
+        means, variances = np.concatenate([batch.target.read() for batch in batches], axis=1)
     classes = cohort.classes[[cohort.labels[rows[0]] for rows in samples]]
     return Connections(sice, classes, np.array([len(rows) for rows in samples]), means, variances)
 
@@ -101,10 +115,11 @@ def partial_correlations(precision: np.ndarray) -> np.ndarray:
 def _samples(cohort: Cohort, train: np.ndarray, features: int) -> Sequence[np.ndarray]:
     """Some rows of each of the largest classes, drawn and ordered by their content."""
     labels, keys = cohort.labels[train], cohort.store.checksums
-    present, sizes = np.unique(labels, return_counts=True)
-    affordable = int(np.clip(_MOST_VALUES // features**2, 2, MOST_CLASSES))
-    kept = np.sort(present[np.argsort(-sizes, kind="stable")[:affordable]])
-    quota = max(min(_MOST_WORK // features**3, MOST_ROWS) // len(kept), FEWEST_A_CLASS)
+    present, counts = np.unique(labels, return_counts=True)
+    affordable = int(np.clip(_MOST_ENTRIES // features**2, 2, MOST_CLASSES))
+    kept = np.sort(present[np.argsort(-counts, kind="stable")[:affordable]])
+    readable = int(_MOST_VALUES / sizes(cohort.store.entries[train]).mean())
+    quota = max(min(_MOST_WORK // features**3, readable, MOST_ROWS) // len(kept), FEWEST_A_CLASS)
     samples = []
     for label in kept:
         rows = train[labels == label]
@@ -113,12 +128,22 @@ def _samples(cohort: Cohort, train: np.ndarray, features: int) -> Sequence[np.nd
     return samples
 
 
-def _summarise(sice: Sice, schema: Schema, fitted: Fitted, work: tuple[Rows, Block]) -> None:
-    rows, target = work
-    size = len(sice.feature_names(schema))
-    mean, square = np.zeros((2, size, size))
-    for sequence in rows.read():
-        correlations = partial_correlations(sice.precisions(sequence, schema, fitted)[0])
-        mean += correlations / len(rows)
-        square += np.square(correlations) / len(rows)
-    target.write(np.array([mean, np.maximum(square - np.square(mean), 0)], np.float32))
+def _batches(
+    store: SequenceStore, samples: Sequence[np.ndarray], family: Family
+) -> Iterator[_Batch]:
+    step = -(-len(samples) // _TASKS)
+    for first in range(0, len(samples), step):
+        together = samples[first : first + step]
+        rows, counts = np.concatenate(together), [len(rows) for rows in together]
+        yield _Batch(store.rows(rows), counts, family.block(store.checksums[rows], counts))
+
+
+def _summarise(sice: Sice, schema: Schema, fitted: Fitted, batch: _Batch) -> None:
+    sequences, size = iter(batch.rows.read()), len(sice.feature_names(schema))
+    means, squares = np.zeros((2, len(batch.counts), size, size))
+    for number, count in enumerate(batch.counts):
+        for sequence in islice(sequences, count):
+            correlations = partial_correlations(sice.precisions(sequence, schema, fitted)[0])
+            means[number] += correlations / count
+            squares[number] += np.square(correlations) / count
+    batch.target.write(np.array([means, np.maximum(squares - np.square(means), 0)], np.float32))

@@ -9,7 +9,6 @@ import pandas as pd
 from dasksice.learning import nystrom
 from dasksice.learning.comparison import paired_difference
 from dasksice.learning.metrics import evaluate
-from dasksice.learning.problem import balanced_importance
 from dasksice.pipeline.cohort import Cohort, encode
 from dasksice.pipeline.evaluation import Predictions, Scored, cross_validate
 from dasksice.pipeline.protocols import Fold, outer_folds
@@ -38,8 +37,7 @@ def confound_baseline(study: Study, predictions: Predictions) -> dict[str, Any]:
     def scored(fold: Fold) -> Scored:
         design = study.confounds_of(fold.train).design(study.store.table)
         classes, labels = np.unique(study.cohort.labels[fold.train], return_inverse=True)
-        balanced = study.settings.class_weight == "balanced"
-        importance = balanced_importance(labels) if balanced else np.ones(len(labels))
+        importance = study.importance(fold.train)
         sums = nystrom.moments(design[fold.train], labels, importance, len(classes))
         solution = nystrom.solve(sums, len(classes), cost=1)
         return Scored.of(fold, study.cohort, design[fold.test] @ solution[:-1] + solution[-1], {})

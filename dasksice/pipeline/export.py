@@ -29,7 +29,7 @@ from dasksice.pipeline.workspace import Workspace
 from dasksice.settings.job import JobFile
 from dasksice.store import files
 from dasksice.store.blocks import Block
-from dasksice.store.parts import Rows
+from dasksice.store.parts import Rows, sizes
 from dasksice.store.sequences import SequenceStore
 
 FORMAT = "dasksice-export"
@@ -126,21 +126,25 @@ def _create(
     group: zarr.Group,
     path: str,
     axes: dict[str, int],
-    chunks: tuple[int, ...] | None = None,
+    chunks: tuple[int, ...],
     **attributes: Any,
 ) -> zarr.Array:
-    """By default in chunks of whole rows. One that is never written reads as NaN, not as zero."""
-    shape = tuple(axes.values())
-    rows = int(np.clip(BLOCK_BYTES // (4 * prod(shape[1:])), 1, min(BLOCK_ROWS, shape[0])))
+    """A chunk that is never written reads as NaN, not as zero."""
     return group.create_array(
         path,
-        shape=shape,
-        chunks=chunks or (rows, *shape[1:]),
+        shape=tuple(axes.values()),
+        chunks=chunks,
         dtype=np.float32,
         fill_value=np.nan,
         dimension_names=list(axes),
         attributes=attributes,
     )
+
+
+def _whole_rows(store: SequenceStore, *row: int) -> tuple[int, ...]:
+    """Chunks of as many rows as a task can hold, beside the sequences that they come from."""
+    affordable = BLOCK_BYTES // (4 * (prod(row) + sizes(store.entries).mean()))
+    return int(np.clip(affordable, 1, min(BLOCK_ROWS, len(store)))), *row
 
 
 def _runs(array: zarr.Array) -> list[np.ndarray]:
@@ -152,11 +156,12 @@ def _span(run: np.ndarray) -> slice:
 
 
 def _descriptors(group: zarr.Group, path: str, source: Source, part: Part) -> zarr.Array:
-    levels, length = source.extraction.shape
+    store, (levels, length) = source.extraction.store, source.extraction.shape
     array = _create(
         group,
         path,
-        {"row": len(source.extraction.store), "level": levels, "entry": length},
+        {"row": len(store), "level": levels, "entry": length},
+        _whole_rows(store, levels, length),
         settings=part.descriptor.model_dump(mode="json", exclude_none=True),
         levels=part.descriptor.level_names(),
         weights=part.kernel.weights.tolist(),
@@ -177,7 +182,8 @@ def _precisions(group: zarr.Group, path: str, extraction: Extraction, sice: Sice
     store = extraction.store
     names = sice.feature_names(store.schema)
     axes = {"row": len(store), "level": len(sice.grid), "from": len(names), "to": len(names)}
-    array = _create(group, path, axes, features=names, penalties=list(sice.grid))
+    chunks = _whole_rows(store, len(sice.grid), len(names), len(names))
+    array = _create(group, path, axes, chunks, features=names, penalties=list(sice.grid))
     task = partial(_write_precisions, array, sice, store.schema, extraction.fitted)
     work = [(_span(run), store.rows(run)) for run in _runs(array)]
     extraction.space.engine.map("export-precisions", task, work)

@@ -1,4 +1,4 @@
-"""Scoring rows with a saved model. Tasks carry its location, and read its support block by block."""
+"""Scoring rows with a saved model. Tasks carry its location, and read its support in blocks."""
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
@@ -23,7 +23,7 @@ _Pinned = tuple[str, str]
 
 
 def score_streaming(engine: Engine, url: str, store: SequenceStore, task_room: int) -> np.ndarray:
-    """(rows, classes) scores of a whole store. Descriptors are made and dropped within each task."""
+    """(rows, classes) scores of a whole store. Each task makes its descriptors and drops them."""
     pinned = _pin(url)
     model = _load(*pinned)
     design = model.confounds.design(store.table)

@@ -137,8 +137,8 @@ def _diagnose(
             if failed.any():
                 ids = study.store.table["id"].to_numpy()[rows[failed.any(axis=1)]]
                 space.engine.progress.warn(
-                    f"{failed.sum():,} of {failed.size:,} {part.descriptor.kind} solves stopped short "
-                    f"of the tolerance, in {some(ids)}; their last positive definite estimates are used"
+                    f"{failed.sum():,} of {failed.size:,} {part.descriptor.kind} solves stopped "
+                    f"short of the tolerance, in {some(ids)}; their last estimates are used"
                 )
         yield summary
 

@@ -22,6 +22,7 @@ _LARGEST_BLOCK_BYTES = 2**27
 SQUARE_BYTES = 20
 DEFAULT_LANDMARKS = 1000
 MOST_LANDMARKS = 4000
+_METADATA_BYTES = 2**15
 
 
 class Shape(NamedTuple):
@@ -68,16 +69,15 @@ class Sizing:
             count = count * 9 // 10
         return count
 
-    def landmarks(self, shapes: Sequence[Shape]) -> int:
+    def landmarks(self, shapes: Sequence[Shape], other_bytes: int = 0) -> int:
         """How many a fixed-size model keeps, given the `shapes` that have weight."""
-        classes, each = len(self.class_sizes), 4 * sum(map(math.prod, shapes))
-        budget = self.settings.size or DEFAULT_LANDMARKS * (each + 8 * classes)
-        count = min(
-            budget // (each + 8 * classes), MOST_LANDMARKS, self.capacity.task_room // (4 * each)
-        )
+        classes, size = len(self.class_sizes), self.settings.size
+        each, fixed = 4 * sum(map(math.prod, shapes)) + 8 * classes, _METADATA_BYTES + other_bytes
+        wanted = (size - fixed) // each if size else max(DEFAULT_LANDMARKS, classes)
+        count = min(wanted, MOST_LANDMARKS, self.capacity.task_room // (4 * each))
         if count < classes:
             raise InputError(
-                f"a fixed-size model needs {format_bytes(classes * (each + 8 * classes))} for one "
+                f"a fixed-size model needs {format_bytes(fixed + classes * each)} for one "
                 f"landmark a class; raise model.size or cluster.memory, or shorten the descriptors"
             )
         return count

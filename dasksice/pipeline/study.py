@@ -10,6 +10,7 @@ from dasksice.descriptors.base import Descriptor
 from dasksice.descriptors.recipes import Recipe, default_recipes
 from dasksice.errors import InputError, unknown
 from dasksice.learning.confounds import Confounds
+from dasksice.learning.problem import balanced_importance
 from dasksice.pipeline.cluster import Capacity
 from dasksice.pipeline.cohort import Cohort
 from dasksice.pipeline.extract import identity
@@ -55,6 +56,16 @@ class Study:
         columns = {name: self.store.table[name].to_numpy()[train] for name in self.confound_columns}
         return Confounds.learn(columns, self.site)
 
+    def importance(self, rows: np.ndarray) -> np.ndarray:
+        """The weight of each row's class."""
+        labels, given = self.cohort.labels[rows], self.settings.class_weight
+        if given == "balanced":
+            return balanced_importance(np.unique(labels, return_inverse=True)[1])
+        names = list(map(str, self.cohort.classes.tolist()))
+        if strangers := given.keys() - names:
+            raise InputError(f"model.class_weight: {unknown('class', min(strangers), names)}")
+        return np.array([given.get(name, 1.0) for name in names])[labels]
+
     def recipes(self, train: np.ndarray) -> list[Recipe]:
         """The candidates for these training rows."""
         recipes: Sequence[Recipe] = [Recipe("", tuple(self.descriptors))]
@@ -83,6 +94,7 @@ class Study:
         return fingerprint(
             TRAINING_VERSION,
             self.store.checksums[train],
+            self.importance(train),
             np.unique(cohort.labels[train], return_inverse=True)[1],
             None
             if cohort.groups is None

@@ -24,7 +24,7 @@ def score_table(
     labels: Any = None,
     further: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """`id`, `label` if known, `predicted`, the `further` columns, any window's place, the scores."""
+    """`id`, `label` if known, `predicted`, `further` columns, a window's place, the scores."""
     table = store.table.iloc[rows]
     columns = {
         "id": table["id"].to_numpy(),

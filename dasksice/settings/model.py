@@ -20,7 +20,7 @@ class ModelSettings(Options):
     width: Choices = (5.0, 20.0, 1.25)
     C: Choices = (100.0, 1000.0, 10.0, 1.0)
     level: StrictInt | None = Field(None, ge=0)
-    class_weight: Literal["none", "balanced"] = "none"
+    class_weight: Literal["balanced"] | dict[str, PositiveFloat] = Field({})
     mirror: bool | None = None
     remove_confounds: bool = False
     folds: StrictInt = Field(5, ge=2, le=100)

@@ -1,12 +1,13 @@
 """Blocks: Zarr arrays of one uncompressed chunk, each written whole by one task.
 
 Zarr's own writer puts the metadata first, and reads a missing chunk as zeros. Here the metadata
-comes last and holds the chunk's checksum, so it doubles as the completion record.
+comes last and holds the chunk's checksum and its own, so it doubles as the completion record.
 """
 
 import json
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from dasksice.errors import RunError
 from dasksice.store import files
-from dasksice.store.fingerprints import checksum
+from dasksice.store.fingerprints import checksum, fingerprint
 
 # A jump over fewer bytes than this costs more than reading them.
 _SMALLEST_JUMP = 2**17
@@ -44,7 +45,7 @@ class Block:
     def write(self, array: np.ndarray, notes: Mapping[str, Any] | None = None) -> None:
         array = np.asarray(array, order="C")
         files.write_bytes(self._chunk(array.ndim), _bytes_of(array))
-        record = {
+        record: dict[str, Any] = {
             "zarr_format": 3,
             "node_type": "array",
             "shape": array.shape,
@@ -58,6 +59,7 @@ class Block:
             "codecs": [{"name": "bytes", "configuration": {"endian": "little"}}],
             "attributes": {"checksum": checksum(array), "notes": notes or {}},
         }
+        record["attributes"]["seal"] = fingerprint(record)
         files.write_bytes(f"{self.url}/zarr.json", json.dumps(record).encode())
 
     def notes(self) -> dict[str, Any] | None:
@@ -103,15 +105,17 @@ class Block:
     def _record(self) -> tuple[list[int], np.dtype, dict[str, Any]]:
         try:
             record = files.read_json(f"{self.url}/zarr.json")
+            if record["attributes"].pop("seal", None) not in (None, fingerprint(record)):
+                raise DamagedBlock(self.url)
             return record["shape"], np.dtype(record["data_type"]), record["attributes"]
         except (FileNotFoundError, KeyError, TypeError, ValueError):
             raise DamagedBlock(self.url) from None
 
     def _fill(self, array: np.ndarray, start: int) -> None:
-        try:
-            files.read_into(self._chunk(array.ndim), _bytes_of(array), start)
-        except FileNotFoundError:
-            raise DamagedBlock(self.url) from None
+        with suppress(FileNotFoundError):
+            if files.read_into(self._chunk(array.ndim), _bytes_of(array), start) == array.nbytes:
+                return
+        raise DamagedBlock(self.url)
 
 
 @dataclass(frozen=True, eq=False)

@@ -94,13 +94,15 @@ class Journal:
         self._url = f"{family.url}/journal.json"
         self._entries: dict[str, Any] = {}
         with suppress(FileNotFoundError, ValueError):
-            self._entries = files.read_json(self._url)
+            entries, seal = files.read_json(self._url)
+            if seal == fingerprint(entries):
+                self._entries = entries
 
     def __call__(self, inputs: Any, compute: Callable[[], Any]) -> Any:
         key = fingerprint(inputs)
         if key not in self._entries:
             self._entries[key] = compute()
-            files.write_json(self._url, self._entries, indent=None)
+            files.write_json(self._url, [self._entries, fingerprint(self._entries)], indent=None)
         return self._entries[key]
 
 

@@ -62,12 +62,12 @@ def size(url: str) -> int:
     return int(filesystem.size(path))
 
 
-def read_into(url: str, target: memoryview, start: int = 0) -> None:
-    """Fill `target` from the file's bytes at `start`, as far as the file reaches."""
+def read_into(url: str, target: memoryview, start: int = 0) -> int:
+    """Fill `target` from the file's bytes at `start`, and say how many there were."""
     filesystem, path = _fresh(url)
     with filesystem.open(path, "rb", cache_type="none") as file:
         file.seek(start)
-        file.readinto(target)
+        return int(file.readinto(target))
 
 
 def write_bytes(url: str, content: bytes | memoryview) -> None:
@@ -81,6 +81,8 @@ def write_bytes(url: str, content: bytes | memoryview) -> None:
     try:
         draft.write_bytes(content)
         draft.replace(path)
+    except OSError as error:  # A full disk names no file.
+        raise OSError(error.errno, error.strerror, path) from None
     finally:
         draft.unlink(missing_ok=True)
 

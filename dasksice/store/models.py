@@ -1,4 +1,4 @@
-"""Saved models: a Zarr group whose attributes, written last, name its blocks. Nothing is pickled."""
+"""Saved models: a Zarr group whose attributes, written last, name its blocks."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -34,7 +34,7 @@ def read_header(url: str) -> dict[str, Any] | None:
 
 def is_whole(url: str) -> bool:
     header = read_header(url)
-    blocks = () if header is None else header["blocks"]
+    blocks = () if header is None else header.get("blocks", ())
     return bool(blocks) and all(Block(f"{url}/{name}").is_finished() for name in blocks)
 
 
@@ -82,7 +82,7 @@ def save_model(model: Model, location: files.Location) -> None:
         "blocks": sorted(names),
     }
     files.write_group(url, header | {"checksum": fingerprint(header)})
-    for name in set(previous["blocks"] if previous else ()) - names:
+    for name in set(previous.get("blocks", ()) if previous else ()) - names:
         if _could_be_ours(name):
             files.remove(f"{url}/{name}")
 
@@ -91,7 +91,7 @@ def load_model(location: files.Location) -> Model:
     """The model in a folder, or in a run's folder. Support vectors are read as they are used."""
     url = locate_model(location)
     header = read_header(url) or {}
-    if header["version"] > FORMAT_VERSION:
+    if header.get("version", 0) > FORMAT_VERSION:
         raise InputError(f"{url} was written by a later dasksice; upgrade to open it")
     if header.pop("checksum", None) != fingerprint(header):
         raise DamagedBlock(f"{url}/zarr.json")

@@ -92,7 +92,7 @@ def _each(sequences: Any) -> Iterable[Any]:
         shape = f" of shape {sequences.shape}" if hasattr(sequences, "shape") else ""
         raise InputError(
             f"expected several (frames, channels) arrays, not one {type(sequences).__name__}"
-            f"{shape}; put a single sequence in a list"
+            f"{shape}. Reshape your data, or put a single sequence in a list"
         )
     return sequences
 

@@ -1,4 +1,4 @@
-"""From training rows to a model: tune the kernel, then fit the classifier that suits their number."""
+"""From training rows to a model: tune the kernel, then fit a classifier to suit their number."""
 
 from dasksice.pipeline.training.trainer import Trainer
 

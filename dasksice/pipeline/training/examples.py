@@ -10,7 +10,7 @@ from dasksice.descriptors.base import Descriptor
 from dasksice.descriptors.recipes import Recipe
 from dasksice.learning.confounds import Confounds
 from dasksice.learning.folds import assign_folds, stratified_sample
-from dasksice.learning.problem import Problem, balanced_importance
+from dasksice.learning.problem import Problem
 from dasksice.pipeline.extract import Extraction, learn
 from dasksice.pipeline.sizing import Shape, Sizing, block_rows
 from dasksice.pipeline.study import Study
@@ -61,11 +61,10 @@ class TrainingSet:
         groups = None if cohort.groups is None else cohort.groups[rows]
         keys = self.study.store.checksums[rows]
         folds = assign_folds(labels, groups, keys, settings.folds, settings.seed)
-        balanced = settings.class_weight == "balanced"
-        importance = balanced_importance(labels) if balanced else np.ones(len(rows))
-        copied = (np.tile(column, 1 + self.recipe.mirror) for column in (labels, importance, folds))
+        copied = np.tile(np.arange(len(rows)), 1 + self.recipe.mirror)
+        importance = self.study.importance(rows)[copied]
         return Problem(
-            next(copied), next(copied), next(copied), self.space.spread, slice(len(rows))
+            labels[copied], importance, folds[copied], self.space.spread, slice(len(rows))
         )
 
     def _source(self, descriptor: Descriptor) -> Source:

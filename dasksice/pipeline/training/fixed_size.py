@@ -77,7 +77,10 @@ def _landmarks(
 ) -> list[Part]:
     training = learned.training
     keys = example_keys(training.study.store, sample.examples)
-    count = training.sizing.landmarks(learned.shapes)
+    bare = [term.part([]) for term in learned.terms]
+    arrays = [array for part in bare for array in (*part.fitted.values(), part.effects)]
+    other_bytes = sum(np.asarray(array).nbytes for array in arrays)
+    count = training.sizing.landmarks(learned.shapes, other_bytes)
     shares = nystrom.landmark_mixtures(kernel, sample.problem.labels, keys, count)
     runs = cut(sample.examples, learned.block_rows(len(keys)))
     return [

@@ -1,61 +1,29 @@
 """One-vs-one SVMs on workers, for a kernel too large for the driver.
 
-The kernel is contracted as it is made and stays in Zarr, ordered by class. A band is a run of whole
-classes, and one task trains the duels between two bands from the blocks of those two alone.
+The examples are put in class order. A band is a run of whole classes, and one task settles the
+duels between two bands, or within one, from the kernel blocks of those bands alone.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations, combinations_with_replacement, pairwise
+from itertools import combinations_with_replacement, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from dasksice.learning.kernels import WeightedKernel
 from dasksice.learning.machine import Machine
 from dasksice.learning.problem import Problem
 from dasksice.learning.svm import train_svms
 from dasksice.learning.tensor import Span, assemble
 from dasksice.learning.validation import held_out_scores
-from dasksice.numerics.distances import Points
+from dasksice.pipeline.training.contracted import contracted_kernel
 from dasksice.pipeline.training.weighted import LearnedKernel
-from dasksice.pipeline.vectors import Stack
 from dasksice.store.blocks import Block
+from dasksice.store.cache import Family
 
-
-@dataclass(frozen=True, eq=False)
-class _Match:
-    """The duels between two bands, or within one, over the examples at `positions`."""
-
-    positions: np.ndarray
-    problem: Problem
-    duels: list[tuple[int, int]]
-    tiles: list[tuple[Span, Block]]
-
-    @property
-    def inputs(self) -> tuple[object, ...]:
-        names = [block.name for _, block in self.tiles]
-        return names, self.duels, self.problem.labels, self.problem.importance, self.problem.folds
-
-    def each_duel(self) -> Iterator[tuple[np.ndarray, Problem]]:
-        size, whole = len(self.positions), self.problem
-        kernel = assemble((size, size), ((span, block.read()) for span, block in self.tiles))
-        for duel in self.duels:
-            rows = np.flatnonzero(np.isin(whole.labels, duel))
-            sides = (whole.labels[rows] == duel[1]).astype(np.int64)
-            own = kernel if len(rows) == size else kernel[np.ix_(rows, rows)]
-            yield own, Problem(sides, whole.importance[rows], whole.folds[rows])
-
-    def each_result(
-        self, joined: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Each duel's positions, their rivals, and their share of results joined on the last axis."""
-        start, labels = 0, self.problem.labels
-        for duel in self.duels:
-            rows = np.flatnonzero(np.isin(labels, duel))
-            share = joined[..., start : (start := start + len(rows))]
-            yield self.positions[rows], sum(duel) - labels[rows], share
+# From a duel's kernel and problem, a few numbers for each of its rows, as (numbers, rows).
+Settle = Callable[[np.ndarray, Problem], np.ndarray]
 
 
 class PairTraining(NamedTuple):
@@ -66,136 +34,131 @@ class PairTraining(NamedTuple):
     accuracy: float
 
 
+@dataclass(frozen=True)
+class _Match:
+    """`columns` holds the label, importance and fold of all the examples, in class order."""
+
+    ours: range
+    theirs: range
+    tiles: list[tuple[Span, Block]]
+    columns: Block
+
+    @property
+    def positions(self) -> np.ndarray:
+        return np.union1d(self.ours, self.theirs)
+
+    def duels(self, labels: np.ndarray) -> Iterator[tuple[int, int, np.ndarray]]:
+        """Each pair of classes, with the places of its rows among `positions`."""
+        own = labels[self.positions]
+        for first in np.unique(labels[self.ours]):
+            for second in np.unique(labels[self.theirs]):
+                if first < second:
+                    yield first, second, np.flatnonzero((own == first) | (own == second))
+
+
 def train_pairs(learned: LearnedKernel, examples: np.ndarray, problem: Problem) -> PairTraining:
     """Choose C by cross-validation on the workers, and train there with it."""
     space, costs = learned.training.space, learned.training.study.settings.C
-    matches = list(_matches(learned, examples, problem))
     family = space.cache.family("svm", "class pairs", learned.inputs)
+    order = np.argsort(problem.labels, kind="stable")
+    labels = problem.labels[order]
+    columns = np.array([problem.labels, problem.importance, problem.folds])[:, order]
+    matches = list(_matches(learned, examples[order], columns, family))
 
-    def run(stage: str, task: partial[None]) -> list[Block]:
-        work = [(match, family.block(stage, task.args, match.inputs)) for match in matches]
-        space.engine.map(stage, task, space.unfinished(work, lambda item: item[1:]))
-        return [block for _, block in work]
+    def settled(
+        stage: str, settle: partial[np.ndarray]
+    ) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
+        """Each duel's classes, its examples, and what `settle` found for them."""
+        work = [
+            (
+                match,
+                family.block(
+                    stage, settle.args, match.columns.name, [t.name for _, t in match.tiles]
+                ),
+            )
+            for match in matches
+        ]
+        space.engine.map(
+            stage, partial(_play, settle), space.unfinished(work, lambda item: item[1:])
+        )
+        for match, block in work:
+            found, members, start = block.read(), order[match.positions], 0
+            for first, second, rows in match.duels(labels):
+                yield first, second, members[rows], found[:, start : (start := start + len(rows))]
 
     with space.engine.timed("svm"):
         won = np.ones((len(costs), len(examples)), bool)
-        for match, block in zip(
-            matches, run("validate-pairs", partial(_validate, costs)), strict=True
-        ):
-            for positions, _, margins in match.each_result(block.read()):
-                won[:, positions] &= margins > 0
+        for _, _, rows, margins in settled("validate-pairs", partial(_margins, costs)):
+            won[:, rows] &= margins > 0
         importance = problem.importance[problem.scored]
         accuracies = won[:, problem.scored] @ importance / importance.sum()
         cost = costs[accuracies.round(12).argmax()]
 
-        duals, intercepts = (
-            np.zeros((len(examples), problem.classes)),
-            np.zeros((problem.classes,) * 2),
-        )
-        for match, block in zip(matches, run("train-pairs", partial(_train, cost)), strict=True):
-            joined = block.read()
-            for duel, (positions, rivals, share) in zip(
-                match.duels, match.each_result(joined), strict=True
-            ):
-                duals[positions, rivals], intercepts[duel] = share[0], share[1, 0]
-    machine = Machine(problem.labels, duals, intercepts - intercepts.T)
-    return PairTraining(machine, cost, float(accuracies.max()))
+        duals = np.zeros((len(examples), problem.classes))
+        intercepts = np.zeros((problem.classes, problem.classes))
+        for first, second, rows, (dual, offset) in settled("train-pairs", partial(_duals, cost)):
+            duals[rows, first + second - problem.labels[rows]] = dual
+            intercepts[first, second], intercepts[second, first] = offset[0], -offset[0]
+    return PairTraining(Machine(problem.labels, duals, intercepts), cost, float(accuracies.max()))
 
 
-def _validate(costs: Sequence[float], work: tuple[_Match, Block]) -> None:
-    """Store each row's held-out margin in favour of its own class."""
+def _play(settle: Settle, work: tuple[_Match, Block]) -> None:
     match, target = work
-    margins = [
-        held_out_scores(kernel, duel, costs)[:, np.arange(len(kernel)), duel.labels]
-        for kernel, duel in match.each_duel()
-    ]
-    target.write(np.concatenate(margins, axis=1))
+    if target.is_finished():
+        return
+    columns, size = match.columns.read(), len(match.positions)
+    labels, importance, folds = columns[:, match.positions]
+    kernel = assemble((size, size), ((span, block.read()) for span, block in match.tiles))
+    found = []
+    for _, second, rows in match.duels(columns[0]):
+        own = kernel if len(rows) == size else kernel[np.ix_(rows, rows)]
+        sides = (labels[rows] == second).astype(np.int64)
+        found.append(settle(own, Problem(sides, importance[rows], folds[rows])))
+    target.write(np.concatenate(found, axis=1))
 
 
-def _train(cost: float, work: tuple[_Match, Block]) -> None:
-    """Store each row's dual coefficient above its duel's intercept."""
-    match, target = work
-    results = []
-    for kernel, duel in match.each_duel():
-        machine = train_svms(kernel, duel, cost)
-        results.append([machine.duals.sum(axis=1), np.full(len(kernel), machine.intercepts[0, 1])])
-    target.write(np.concatenate(results, axis=1))
+def _margins(costs: Sequence[float], kernel: np.ndarray, duel: Problem) -> np.ndarray:
+    """Each row's held-out margin in favour of its own class, for each C."""
+    return held_out_scores(kernel, duel, costs)[:, np.arange(len(kernel)), duel.labels]
 
 
-def _matches(learned: LearnedKernel, examples: np.ndarray, problem: Problem) -> Iterator[_Match]:
+def _duals(cost: float, kernel: np.ndarray, duel: Problem) -> np.ndarray:
+    """Each row's dual coefficient, above the duel's intercept."""
+    machine = train_svms(kernel, duel, cost)
+    return np.array([machine.duals.sum(axis=1), np.full(len(kernel), machine.intercepts[0, 1])])
+
+
+def _matches(
+    learned: LearnedKernel, examples: np.ndarray, columns: np.ndarray, family: Family
+) -> Iterator[_Match]:
+    labels, size = columns[0].astype(np.int64), learned.block_rows(len(examples))
+    if not (stored := family.block(columns)).is_finished():
+        stored.write(columns)
     runs: list[np.ndarray] = []
-    bands: list[range] = []
-    size = learned.block_rows(len(examples))
-    for band in _bands(problem.labels, size):
-        pieces = np.array_split(band, -(-len(band) // size))
-        bands.append(range(len(runs), len(runs) + len(pieces)))
+    runs_of: dict[range, range] = {}
+    for band in _bands(labels, size):
+        pieces = np.array_split(examples[band], -(-len(band) // size))
+        runs_of[band] = range(len(runs), len(runs) + len(pieces))
         runs += pieces
-    tiles = _contracted_kernel(learned, [examples[run] for run in runs])
+    tiles = contracted_kernel(learned, runs)
 
-    for ours, theirs in combinations_with_replacement(bands, 2):
-        numbers = sorted({*ours, *theirs})
-        positions = np.concatenate([runs[number] for number in numbers])
+    for ours, theirs in combinations_with_replacement(runs_of, 2):
+        if labels[ours[0]] == labels[theirs[-1]]:
+            continue
+        numbers = sorted({*runs_of[ours], *runs_of[theirs]})
         edges = np.cumsum([0] + [len(runs[number]) for number in numbers]).tolist()
-        spans = {
-            number: slice(*edge) for number, edge in zip(numbers, pairwise(edges), strict=True)
-        }
-        labels = problem.labels[positions]
-        last_of_ours = problem.labels[runs[ours[-1]][-1]]
-        duels = [
-            (first, second)
-            for first, second in combinations(np.unique(labels).tolist(), 2)
-            if ours == theirs or first <= last_of_ours < second
-        ]
+        spans = dict(zip(numbers, (slice(*edge) for edge in pairwise(edges)), strict=True))
         placed = [
             (Span(spans[left], spans[right], left < right), tiles[left, right])
             for left, right in combinations_with_replacement(numbers, 2)
         ]
-        if duels:
-            own = Problem(labels, problem.importance[positions], problem.folds[positions])
-            yield _Match(positions, own, duels, placed)
+        yield _Match(ours, theirs, placed, stored)
 
 
-def _bands(labels: np.ndarray, size: int) -> Iterator[np.ndarray]:
-    """Positions in class order, in runs of as many whole classes as fit in `size`, or else one."""
-    order, start = np.argsort(labels, kind="stable"), 0
-    ends = np.bincount(labels).cumsum()
+def _bands(labels: np.ndarray, size: int) -> Iterator[range]:
+    """Runs of as many whole classes as fit in `size`, or else of one."""
+    ends, start = np.bincount(labels).cumsum().tolist(), 0
     for end, next_end in zip(ends, [*ends[1:], np.inf], strict=True):
         if next_end - start > size:
-            yield order[start:end]
+            yield range(start, end)
             start = end
-
-
-def _contracted_kernel(
-    learned: LearnedKernel, runs: list[np.ndarray]
-) -> dict[tuple[int, int], Block]:
-    space = learned.training.space
-    stacks = [Stack.of(source, runs, kernel.levels) for source, kernel in learned.terms]
-    sides = list(zip(*(stack.blocks for stack in stacks), strict=True))
-    family = space.cache.family("kernel", "contracted", learned.inputs)
-    tiles = {
-        (left, right): family.block([block.name for block in (*sides[left], *sides[right])])
-        for left, right in combinations_with_replacement(range(len(runs)), 2)
-    }
-    with space.engine.timed("kernel"):
-        absent = space.unfinished(list(tiles), lambda pair: [tiles[pair]])
-        for stack in stacks if absent else ():
-            stack.build()
-        work = [(sides[left], sides[right], tiles[left, right]) for left, right in absent]
-        task = partial(_contract, [term.kernel for term in learned.terms])
-        space.engine.map("contracted-kernel", task, work)
-    return tiles
-
-
-def _contract(
-    kernels: Sequence[WeightedKernel], work: tuple[Sequence[Block], Sequence[Block], Block]
-) -> None:
-    lefts, rights, target = work
-    if target.is_finished():
-        return
-    tile = np.asarray(
-        sum(
-            kernel.between(left.read(), Points.of(right.read(), overwrite=True))
-            for kernel, left, right in zip(kernels, lefts, rights, strict=True)
-        )
-    )
-    target.write((tile + tile.T) / 2 if lefts == rights else tile)

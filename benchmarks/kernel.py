@@ -1,0 +1,51 @@
+"""The kernel stage against a bare float32 matrix product, and weight learning against that stage.
+
+Ridges stand in for penalties: the shapes are the same, and they are quicker to extract.
+"""
+
+import shutil
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+from harness import print_table, seconds
+from workbench import Workbench, workbench
+
+CASES = {
+    "MSR-Action3D's shape": (355, 20, "kinect-v1", ["values", "velocity"]),
+    "MSRC-12's shape": (3900, 12, "kinect-v1", ["values"]),
+    "100 classes": (3800, 100, "hdm05", ["values"]),
+}
+
+
+def bare_rate(length: int) -> float:
+    left, right = np.ones((2, 4096, length), np.float32)
+    product = np.empty((4096, 4096), np.float32)
+    return 2 * 4096**2 * length / seconds(lambda: np.matmul(left, right.T, out=product), 3)
+
+
+def rows(bench: Workbench) -> Iterator[list[str]]:
+    for name in sys.argv[1:] or CASES:
+        sequences, classes, skeleton, features = CASES[name]
+        job = bench.simulated(sequences, classes, skeleton)
+        job["descriptor"] = [{"kind": "covariance", "levels": 10, "features": features}]
+        metrics = bench.run(job, "model.width=5", "model.C=100", cache="cache")
+        shutil.rmtree(bench.folder / "cache")
+        size = len(features) * (93 if skeleton == "hdm05" else 60)
+        length, trained = size * (size + 1) // 2, metrics["training"]["rows"]
+        taken, bare = metrics["seconds"], bare_rate(length)
+        # Half of all pairs, at two operations an entry.
+        rate = (10 * trained) ** 2 * length / taken["kernel"]
+        yield [
+            f"{name}: {trained:,} x 10 x {length:,}",
+            f"{rate / 1e9:.0f}",
+            f"{bare / 1e9:.0f}",
+            f"{rate / bare:.0%}",
+            f"{taken['weights']:.1f} s / {taken['kernel']:.1f} s",
+        ]
+
+
+if __name__ == "__main__":
+    with workbench() as bench:
+        header = ["Tensor", "GFLOP/s", "Bare product", "Share", "Learning beta / kernel"]
+        print_table(header, rows(bench))

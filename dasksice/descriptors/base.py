@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
+from dasksice.errors import InputError
 from dasksice.features.preparation import Preparation
 from dasksice.features.schema import Schema
 from dasksice.options import Options
@@ -64,6 +65,12 @@ class Descriptor(Options):
     def fit(self, sample: Sequence[np.ndarray], schema: Schema) -> Fitted:
         """Learn what `transform` needs from a sample of training rows."""
         return {}
+
+    def _refuse_idle(self, settings: Iterable[str], schema: Schema) -> None:
+        """Refuse any of these settings that was changed, as it would do nothing for such data."""
+        for name in sorted(settings):
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise InputError(f"{self.kind}: `{name}` does not apply to {schema.kind} data")
 
 
 class SeriesDescriptor(Descriptor):

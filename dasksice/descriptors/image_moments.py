@@ -7,7 +7,6 @@ import numpy as np
 from dasksice.descriptors.base import Description, Fitted
 from dasksice.descriptors.moments import MomentDescriptor
 from dasksice.descriptors.pooled import check_length
-from dasksice.errors import InputError
 from dasksice.features.embedding import fit_embedding, standard_scores
 from dasksice.features.local import Block, LocalFeatures
 from dasksice.features.pyramid import Pyramid, cell_weights, pool_cells
@@ -36,9 +35,7 @@ class ImageMoments(MomentDescriptor):
         return [*names, "constant"] if self.centred is False else names
 
     def shape(self, schema: Schema) -> tuple[int, int]:
-        for name in sorted(_FOR_SERIES if schema.kind == "image" else _FOR_IMAGES):
-            if getattr(self, name) != type(self).model_fields[name].default:
-                raise InputError(f"{self.kind}: `{name}` does not apply to {schema.kind} data")
+        self._refuse_idle(_FOR_SERIES if schema.kind == "image" else _FOR_IMAGES, schema)
         if schema.kind != "image":
             return super().shape(schema)
         cell = packed_length(len(self.feature_names(schema)), 2)

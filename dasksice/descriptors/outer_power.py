@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -83,7 +84,7 @@ class ImageTosst(OuterPowerDescriptor):
     reach: how many standard deviations count as 1.
     """
 
-    kind: str = "tosst"
+    kind: Literal["tosst"] = "tosst"
     local: NeighbourFeatures = NeighbourFeatures()
     components: Components = 15
     power: Power = 0.4

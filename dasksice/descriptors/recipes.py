@@ -9,11 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dasksice.descriptors.alignment import Alignment
+from dasksice.descriptors.bag_of_words import BagOfWords
 from dasksice.descriptors.base import Descriptor
 from dasksice.descriptors.covariance import Covariance
 from dasksice.descriptors.sck import Sck
 from dasksice.descriptors.sice import Sice
+from dasksice.descriptors.tensor_pooling import TensorPooling
+from dasksice.descriptors.tosst import Tosst
 from dasksice.features.body import anatomy
+from dasksice.features.local import is_picture
 from dasksice.features.preparation import Joints, Preparation, select_joints
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Skeleton
@@ -49,6 +53,8 @@ class Recipe(NamedTuple):
 
 def default_recipes(schema: Schema, rows: int) -> tuple[Recipe, ...]:
     """The candidates that cross-validation on the training rows chooses among; ties go first."""
+    if schema.kind == "image":
+        return (_image(schema, rows),)
     if schema.skeleton is None:
         channels = len(schema.channels)
         return Recipe("motion", _motion(channels)), Recipe("connectivity", _connectivity(channels))
@@ -61,6 +67,16 @@ def default_recipes(schema: Schema, rows: int) -> tuple[Recipe, ...]:
     mirrored = Recipe(f"{name}, mirrored", usual.descriptors, mirror=True)
     as_seen = [Recipe("body", _body(skeleton, face=False, brief=False))] if can_face else []
     return usual, mirrored, *as_seen
+
+
+def _image(schema: Schema, rows: int) -> Recipe:
+    """A picture's grain, and its most marked parts; or the second moments of a user's features."""
+    if not is_picture(schema):
+        return Recipe("feature maps", (TensorPooling(),))
+    # Every picture gives at least one local feature, so there are always enough for the atoms.
+    atoms = min(128, max(1, rows // 2))
+    parts = BagOfWords(atoms=atoms, penalty=0.3, residual=1, pooling="average", largest=3)
+    return Recipe("texture and parts", (Tosst(), parts))
 
 
 def _body(skeleton: Skeleton, face: bool, brief: bool) -> tuple[Descriptor, ...]:

@@ -38,7 +38,7 @@ class TensorSparseCoding(OccurrenceDescriptor):
     kind: Literal["tensor-sparse-coding"] = "tensor-sparse-coding"
     of: ImageTosst = ImageTosst()
     patch: int = Field(64, ge=2)
-    stride: int = Field(32, ge=1)
+    stride: int = Field(64, ge=1)
     atoms: Atoms = 512
     rank: int = Field(2, ge=1)
     penalty: float = Field(0.002, gt=0, lt=1)

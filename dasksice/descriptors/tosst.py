@@ -1,70 +1,55 @@
-"""The third-order super-symmetric tensor (TOSST) of any multivariate series."""
+"""The third-order super-symmetric tensor (TOSST), of a series or of an image."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
-from dasksice.descriptors.base import Fitted
-from dasksice.descriptors.tensors import Power, TensorDescriptor
+from dasksice.descriptors.base import Description, Fitted, SeriesDescriptor
+from dasksice.descriptors.outer_power import ImageTosst
+from dasksice.descriptors.pooled import Components
+from dasksice.descriptors.series_tosst import SeriesTosst
+from dasksice.descriptors.tensors import Pivots, Power, Sigma
+from dasksice.features.local import NeighbourFeatures
+from dasksice.features.pyramid import Pyramid
 from dasksice.features.schema import Schema
-from dasksice.numerics.outer_powers import mean_outer_power, packed_length
-from dasksice.numerics.power_normalisation import packed_entry_power, packed_hosvd_power
 
 
-class Tosst(TensorDescriptor):
-    """The mean outer power of [phi(channel 1), ..., phi(channel d), phi(t)], with HOSVD ePN.
-
-    Channels are standardised on the training rows.
-
-    components: more channels than this are replaced by this many principal components.
-    reach: how many standard deviations count as 1.
-    time_weight: the share of a frame vector's squared length that goes to time.
-    entry_power: the power of the reassembled entries (gamma*).
-    """
+class Tosst(SeriesDescriptor):
+    """Stands for `SeriesTosst` or `ImageTosst`, which explain the settings and hold defaults."""
 
     kind: Literal["tosst"] = "tosst"
-    power: Power = 0.5
-    entry_power: Power = 1
-    order: int = Field(3, ge=2, le=3)
-    components: int = Field(12, ge=1)
-    reach: float = Field(2, gt=0)
-    time_weight: float = Field(0.25, ge=0, lt=1)
+    kernel: Literal["gaussian", "linear"] = "linear"
+    order: Literal[2, 3] | None = None
+    components: Components | None = None
+    pivots: Pivots | None = None
+    sigma: Sigma | None = None
+    reach: PositiveFloat | None = None
+    power: Power | None = None
+    entry_power: Power | None = None
+
+    time_pivots: Pivots | None = None
+    time_sigma: Sigma | None = None
+    time_weight: Annotated[float, Field(ge=0, lt=1)] | None = None
+
+    local: NeighbourFeatures | None = None
+    pyramid: Pyramid | None = None
+
+    def for_data(self, schema: Schema) -> SeriesTosst | ImageTosst:
+        """The descriptor that does the work for such data."""
+        form = ImageTosst if schema.kind == "image" else SeriesTosst
+        self._refuse_idle(Tosst.model_fields.keys() - form.model_fields.keys(), schema)
+        return form.parse(self.model_dump(exclude_defaults=True))
+
+    def shape(self, schema: Schema) -> tuple[int, int]:
+        return self.for_data(schema).shape(schema)
 
     def learns(self, schema: Schema) -> bool:
         return True
 
     def fit(self, sample: Sequence[np.ndarray], schema: Schema) -> Fitted:
-        """Learn the map to standard scores. Every sequence counts the same, however long."""
-        clips = [self.prepare.apply(sequence, schema) for sequence in sample]
-        # Measured from one frame, a constant channel is exactly zero.
-        origin = clips[0][0]
-        offset = origin + np.mean([(clip - origin).mean(axis=0) for clip in clips], axis=0)
-        rows = np.concatenate([(clip - offset) / np.sqrt(len(clip) * len(clips)) for clip in clips])
-        deviations = np.linalg.norm(rows, axis=0)
-        gains = np.divide(1, deviations, out=np.zeros_like(deviations), where=deviations > 0)
-        if len(gains) <= self.components:
-            return {"offset": offset, "projection": np.diag(gains)}
-        rows *= gains
-        variances, axes = np.linalg.eigh(rows.T @ rows)
-        variances, axes = variances[-self.components :], axes[:, -self.components :]
-        # One unit for all components keeps the faint ones faint.
-        unit = np.sqrt(variances.mean()) or 1
-        return {"offset": offset, "projection": gains[:, None] * axes / unit}
+        return self.for_data(schema).fit(sample, schema)
 
-    def _ways_to_shrink(self) -> str:
-        return "`components` or `order`"
-
-    def _dimension(self, prepared: Schema) -> int:
-        return min(len(prepared.channels), self.components) * self.pivots + self.time_pivots
-
-    def _length(self, prepared: Schema) -> int:
-        return packed_length(self._dimension(prepared), self.order)
-
-    def _tensors(self, frames: np.ndarray, prepared: Schema, fitted: Fitted) -> np.ndarray:
-        scores = (fitted["projection"].T / self.reach) @ (frames - fitted["offset"]).T
-        tensor = mean_outer_power(self._responses_in_time(scores, self.time_weight), self.order)
-        layout = self._dimension(prepared), self.order
-        tensor = packed_hosvd_power(tensor, *layout, self.power)
-        return packed_entry_power(tensor, *layout, self.entry_power)
+    def transform(self, sequence: np.ndarray, schema: Schema, fitted: Fitted) -> Description:
+        return self.for_data(schema).transform(sequence, schema, fitted)

@@ -56,7 +56,7 @@ class LocalFeatures(Options):
     def chosen(self, schema: Schema) -> tuple[Feature, ...]:
         """The features for such data, or an `InputError` if one cannot apply."""
         channels = len(schema.channels)
-        if schema.kind == "image" and channels in (1, 3):
+        if is_picture(schema):
             features = tuple(dict.fromkeys(self.features or self.usual))
             if channels == 1 and "opponent-sift" in features:
                 raise InputError('"opponent-sift" needs colour, and the images are grey')
@@ -189,6 +189,11 @@ class PatchFeatures(LocalFeatures):
     """The same table, for descriptors that usually work on patches."""
 
     usual = ("sift", "colour")
+
+
+def is_picture(schema: Schema) -> bool:
+    """Whether the data are grey or colour images, and not maps of a user's own features."""
+    return schema.kind == "image" and len(schema.channels) in (1, 3)
 
 
 def as_image(values: np.ndarray, schema: Schema) -> np.ndarray:

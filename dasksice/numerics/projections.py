@@ -16,7 +16,9 @@ def principal_projection(
     """
     rows = rows * gains
     if len(gains) <= components and not whitening:
-        return np.diag(gains) / (np.sqrt(np.square(rows).sum() / len(gains)) or 1)
+        return np.diag(gains) / (
+            np.sqrt(np.square(rows).sum() / (np.count_nonzero(gains) or 1)) or 1
+        )
     variances, axes = np.linalg.eigh(rows.T @ rows)
     variances, axes = variances[-components:], axes[:, -components:]
     boosts = np.maximum(variances, _FAINTEST * variances[-1] or 1) ** (-whitening / 2)

@@ -82,7 +82,8 @@ def dck(settings, sequence, schema):
     return _unit(tensors)
 
 
-def tosst(settings, sequence, schema, fitted):
+def tosst(descriptor, sequence, schema, fitted):
+    settings = descriptor.for_data(schema)
     frames = settings.prepare.apply(sequence, schema)
     scores = (frames - fitted["offset"]) @ fitted["projection"] / settings.reach
     tensor = mean_outer_power(_frame_vectors(settings, scores), settings.order)

@@ -1,6 +1,7 @@
 """Matrices as images with a pixel an entry, which the page scales up and labels."""
 
 import base64
+import math
 import struct
 import zlib
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ _PALETTE = np.column_stack(
     [np.interp(np.linspace(0, 4, 2 * _SHADES + 1), range(5), channel) for channel in _STOPS.T]
 ).astype(np.uint8)
 
-_LARGEST_CELL, _SMALLEST_LABEL = 72, 8  # Pixels.
+_LARGEST_CELL, _LARGEST_FONT, _SMALLEST_LABEL = 72, 13, 8  # Pixels.
 _LONGEST_NAME = 28
 _LETTER = 0.62  # A generous width, in font sizes.
 
@@ -61,11 +62,15 @@ class HeatMap:
 
     @property
     def font(self) -> float:
-        return min(13, max(self.cell, 11) if self._is_banded else self.cell)
+        is_dense = not self._is_banded and self.cell >= _SMALLEST_LABEL
+        return min(self.cell, _LARGEST_FONT) if is_dense else 11
 
     @property
     def bands(self) -> list[Band]:
-        """Those that are tall enough to be named."""
+        """Those that are tall enough to be named, or else a row in every few."""
+        if not self._is_banded and self.cell < _SMALLEST_LABEL:
+            rows = range(0, len(self.names), math.ceil(2 * _LARGEST_FONT / self.cell))
+            return [Band(_shortened(self.names[row]), row, 1) for row in rows]
         bands, start = [], 0
         for name, run in groupby(self.names):
             bands.append(Band(_shortened(name), start, len(list(run))))

@@ -1,6 +1,7 @@
 """The learned weights: each descriptor's levels with their density, and its block of M."""
 
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,12 +35,12 @@ class Weighed(NamedTuple):
 def weighed_descriptors(metrics: Mapping[str, Any]) -> Iterator[Weighed]:
     for record in metrics["training"]["descriptors"]:
         settings, names, matrix = record["settings"], record["levels"], np.array(record["matrix"])
-        noted = next((one for one in metrics["diagnostics"] if one["descriptor"] == settings), {})
-        densities = noted.get("density", [None] * len(names))
+        noted = [one for one in metrics["diagnostics"] if one["descriptor"] == settings]
+        densities = noted[0].get("density") if noted else None
         yield Weighed(
             DESCRIPTORS[settings["kind"]].model_validate(settings),
             float(matrix.sum()),
-            list(map(Level, names, record["weights"], densities)),
+            list(map(Level, names, record["weights"], densities or repeat(None))),
             _picture(matrix, names) if np.count_nonzero(matrix) > 1 else None,
         )
 

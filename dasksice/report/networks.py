@@ -57,6 +57,8 @@ class Networks:
     @cached_property
     def features(self) -> list[Feature]:
         descriptor = self.connections.descriptor
+        if self.schema.kind == "image":
+            return [Feature(name, "values", -1) for name in descriptor.feature_names(self.schema)]
         prepared = descriptor.prepare.output(self.schema)
         return _features(descriptor.feature_names(self.schema), prepared, self.schema.skeleton)
 
@@ -98,8 +100,9 @@ class Networks:
     @cached_property
     def separation(self) -> HeatMap:
         shares, places = self.connections.separation, self._order.argsort().tolist()
-        few = len(self.features) <= _FEW_FEATURES
-        names = [self.features[n].name if few else self.features[n].band for n in self._order]
+        features = [self.features[number] for number in self._order]
+        banded = len(features) > _FEW_FEATURES and features[0].band != features[-1].band
+        names = [feature.band if banded else feature.name for feature in features]
         marks = [
             Mark(places[row], places[column], "", f"{link.first} with {link.second}", False)
             for (row, column), link in zip(self._best_pairs, self.links, strict=True)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from dasksice.pipeline.connections import class_connections, sice_within
 from dasksice.pipeline.run import Outcome
 from dasksice.pipeline.workspace import Workspace
@@ -19,20 +21,20 @@ _POSED_CLIPS = 8
 
 def run_page(space: Workspace, outcome: Outcome) -> str:
     """The report of one job. Its connections are solved now, unless the cache has them."""
-    metrics, store = outcome.metrics, outcome.study.store
+    metrics, predictions = outcome.metrics, outcome.predictions
     descriptors = list(weighed_descriptors(metrics))
     is_scored = metrics["accuracy"] is not None
     return render(
         "run.html",
         title=_title(outcome.job.data),
         job=outcome.job,
-        schema=store.schema,
+        schema=outcome.study.store.schema,
         metrics=metrics,
         training=metrics["training"],
-        tested=len(set(outcome.predictions.rows.tolist())),
+        tested=len(np.unique(predictions.rows[predictions.truth >= 0])),
         descriptors=descriptors,
         confusion=confusion_view(metrics["confusion"], metrics["classes"]) if is_scored else None,
-        timeline=timeline_view(outcome.predictions),
+        timeline=timeline_view(predictions),
         steps=STEPS,
         networks=space.repairing(lambda: _networks(space, outcome, descriptors)),
     )

@@ -35,7 +35,7 @@ class StickFigure:
         if skeleton.pose:
             pose = np.array(skeleton.pose)
         else:
-            pose = np.mean([clip.mean(axis=0) for clip in clips], axis=0, dtype=np.float64)
+            pose = np.concatenate(clips).mean(axis=0, dtype=np.float64)
         pose = pose.reshape(len(skeleton.joints), -1)
         points = pose[:, [skeleton.level_axes[0], skeleton.up_axis]]
         points *= _BROADENING if skeleton.pose else 1, 1 if "-" in skeleton.up else -1

@@ -1,6 +1,7 @@
 """The kernel stage against a bare float32 matrix product, and weight learning against that stage.
 
 Ridges stand in for penalties: the shapes are the same, and they are quicker to extract.
+Each side is the better of two runs.
 """
 
 import shutil
@@ -9,19 +10,25 @@ from collections.abc import Iterator
 
 import numpy as np
 from harness import print_table, seconds
-from workbench import Workbench, workbench
+from workbench import Tables, Workbench, workbench
 
 CASES = {
-    "MSR-Action3D's shape": (355, 20, "kinect-v1", ["values", "velocity"]),
-    "MSRC-12's shape": (3900, 12, "kinect-v1", ["values"]),
-    "100 classes": (3800, 100, "hdm05", ["values"]),
+    "MSR-Action3D's shape": (284, 20, "kinect-v1", ["values", "velocity"]),
+    "MSRC-12's shape": (3115, 12, "kinect-v1", ["values"]),
+    "100 classes": (3000, 100, "hdm05", ["values"]),
 }
 
 
 def bare_rate(length: int) -> float:
     left, right = np.ones((2, 4096, length), np.float32)
     product = np.empty((4096, 4096), np.float32)
-    return 2 * 4096**2 * length / seconds(lambda: np.matmul(left, right.T, out=product), 3)
+    return 2 * 4096**2 * length / seconds(lambda: np.matmul(left, right.T, out=product), 2)
+
+
+def measured(bench: Workbench, job: Tables) -> Tables:
+    for stage in ("kernel", "weights", "model"):
+        shutil.rmtree(bench.folder / "cache" / stage, ignore_errors=True)
+    return bench.run(job | {"split": None}, "model.width=5", "model.C=100", cache="cache")
 
 
 def rows(bench: Workbench) -> Iterator[list[str]]:
@@ -29,8 +36,9 @@ def rows(bench: Workbench) -> Iterator[list[str]]:
         sequences, classes, skeleton, features = CASES[name]
         job = bench.simulated(sequences, classes, skeleton)
         job["descriptor"] = [{"kind": "covariance", "levels": 10, "features": features}]
-        metrics = bench.run(job, "model.width=5", "model.C=100", cache="cache")
+        runs = [measured(bench, job) for _ in range(2)]
         shutil.rmtree(bench.folder / "cache")
+        metrics = min(runs, key=lambda run: run["seconds"]["kernel"])
         size = len(features) * (93 if skeleton == "hdm05" else 60)
         length, trained = size * (size + 1) // 2, metrics["training"]["rows"]
         taken, bare = metrics["seconds"], bare_rate(length)

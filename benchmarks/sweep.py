@@ -1,4 +1,4 @@
-"""What a sweep of 45 points on MSR-Action3D costs, beside one cold run. The cluster is up already."""
+"""What a sweep of 45 points on MSR-Action3D costs, beside one cold run. Start-up is left out."""
 
 import pandas as pd
 from harness import print_table, seconds

@@ -1,5 +1,7 @@
 """The `dasksice` command. Each subcommand imports what it needs only once it runs."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -47,6 +49,9 @@ def main() -> None:
     """Exit with 0 when done, 2 for bad input or a bad job, and 1 for anything else."""
     from dasksice.pipeline.cluster.signals import stop_on_sigterm
 
+    # Searching the imported modules for garbage, again and again and at exit, costs over a second.
+    gc.set_threshold(2_000, 10, 100)
+    atexit.register(gc.freeze)
     try:
         with stop_on_sigterm():
             app(prog_name="dasksice")

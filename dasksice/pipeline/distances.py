@@ -71,6 +71,7 @@ class Distances:
             new_axes={"i": levels, "j": levels if self.terms.cross_level else 1},
             adjust_chunks={"p": sizes, "q": sizes},
             meta=np.empty((0, 0, 0, 0), np.float32),
+            align_arrays=False,
             token="kernel",
         )
 

@@ -17,6 +17,8 @@ STAGES = ("ingest", "learn", "extract", "gather", "kernel", "weights", "svm", "m
 
 # The standard mark that keeps backup programs out, and that `prune` insists on.
 _TAG = b"Signature: 8a477f597d28d172789f06886806bc55\n# The cache of dasksice.\n"
+# Saving after every step of a small job would take longer than the steps.
+_JOURNAL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ class Journal:
     def __init__(self, family: Family) -> None:
         self._url = f"{family.url}/journal.json"
         self._entries: dict[str, Any] = {}
+        self._due = time.monotonic() + _JOURNAL_SECONDS
         with suppress(FileNotFoundError, ValueError):
             entries, seal = files.read_json(self._url)
             if seal == fingerprint(entries):
@@ -102,8 +105,19 @@ class Journal:
         key = fingerprint(inputs)
         if key not in self._entries:
             self._entries[key] = compute()
-            files.write_json(self._url, [self._entries, fingerprint(self._entries)], indent=None)
+            if time.monotonic() > self._due:
+                self._save()
         return self._entries[key]
+
+    def __enter__(self) -> None:
+        """Whatever is still unsaved is saved on the way out."""
+
+    def __exit__(self, *_: object) -> None:
+        self._save()
+
+    def _save(self) -> None:
+        files.write_json(self._url, [self._entries, fingerprint(self._entries)], indent=None)
+        self._due = time.monotonic() + _JOURNAL_SECONDS
 
 
 def _is_ours(name: str) -> bool:

@@ -104,6 +104,12 @@ def read_group(url: str, format: str) -> dict[str, Any] | None:
     return attributes if attributes.get("format") == format else None
 
 
+def discard_if_garbled(url: str, format: str) -> None:
+    """Remove a group of the cache whose attributes cannot be read, so that it is made again."""
+    if exists(f"{url}/zarr.json") and read_group(url, format) is None:
+        remove(url)
+
+
 def write_group(url: str, attributes: dict[str, Any]) -> None:
     write_json(
         f"{url}/zarr.json", {"zarr_format": 3, "node_type": "group", "attributes": attributes}

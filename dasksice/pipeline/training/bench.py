@@ -1,5 +1,7 @@
 """The kernel tensors of some training rows, and the tuning that the driver does on them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,9 +50,9 @@ class Bench:
     def problem(self) -> Problem:
         return self.training.problem(self.rows)
 
-    @cached_property
-    def tuner(self) -> Tuner:
-        study, recipe = self.training.study, self.training.recipe
+    @contextmanager
+    def _tuner(self) -> Iterator[Tuner]:
+        space, study, recipe = self.training.space, self.training.study, self.training.recipe
         settings = study.settings
         levels = [shape.levels for shape in self.training.sizing.shapes]
         has_width = any(descriptor.kernel == "gaussian" for descriptor in recipe.descriptors)
@@ -59,20 +61,21 @@ class Bench:
             study.store.checksums[self.rows],
             settings,
         )
-        journal = Journal(self.training.space.cache.family("weights", settings.weights, *inputs))
-        return Tuner(
-            self._tensors_at,
-            self.problem,
-            Weighting(settings.weights, levels, settings.level),
-            settings.width if has_width else settings.width[:1],
-            settings.C,
-            journal,
-        )
+        journal = Journal(space.cache.family("weights", settings.weights, *inputs))
+        with space.engine.timed("weights"), journal:
+            yield Tuner(
+                self._tensors_at,
+                self.problem,
+                Weighting(settings.weights, levels, settings.level),
+                settings.width if has_width else settings.width[:1],
+                settings.C,
+                journal,
+            )
 
     def first_trial(self) -> Trial:
         """How well the recipe does at the first width, before any weights are learned."""
-        with self.training.space.engine.timed("weights"):
-            return self.tuner.best_start(self.tuner.widths[:1])
+        with self._tuner() as tuner:
+            return tuner.best_start(tuner.widths[:1])
 
     def tune(self) -> Tuned:
         engine, iterations = self.training.space.engine, []
@@ -83,8 +86,8 @@ class Bench:
             engine.publish(EVENT_TOPIC, event)
             iterations.append(bound)
 
-        with engine.timed("weights"):
-            return self.tuner.tune(observe)
+        with self._tuner() as tuner:
+            return tuner.tune(observe)
 
     def kernels(self, trial: Trial) -> list[WeightedKernel]:
         return list(map(WeightedKernel, self._bases(trial.width), trial.weights))

@@ -25,7 +25,7 @@ from dasksice.pipeline.training.weighted import LearnedKernel
 from dasksice.pipeline.vectors import Stack, cut
 from dasksice.pipeline.workspace import Workspace
 from dasksice.settings.model import Learner
-from dasksice.store import models
+from dasksice.store import files, models
 from dasksice.store.cache import Family
 from dasksice.store.fingerprints import fingerprint
 
@@ -74,6 +74,7 @@ class Trainer:
         inputs = (self.key, classes.tolist(), store.origin, self.study.confound_columns)
         family = self.space.cache.family("model", self.study.settings.weights, *inputs)
         if not models.is_whole(family.url):
+            files.discard_if_garbled(family.url, models.FORMAT)
             self.space.engine.progress.say(self._announcement())
             models.save_model(self._train(family, classes), family.url)
         return family.url

@@ -80,7 +80,8 @@ def _plan_text(estimate: dict[str, Any]) -> str:
         f"the {estimate['learner']} learner, {estimate['threads']} task(s) at once\n",
         f"{'stage':<10}{'tasks':>10}{'driver':>14}{'each worker':>14}{'disk':>14}{'time':>14}",
     ]
-    for stage in [*estimate["stages"], estimate | {"stage": "all"}]:
+    stages: list[Any] = [*estimate["stages"], estimate | {"stage": "all"}]
+    for stage in stages:
         sizes = (format_bytes(stage[key]) for key in ("driver_bytes", "worker_bytes", "disk_bytes"))
         cells = "".join(f"{cell:>14}" for cell in (*sizes, format_time(stage["seconds"])))
         lines.append(f"{stage['stage']:<10}{stage['tasks']:>10,}{cells}")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -71,7 +71,7 @@ class SequenceEstimator(BaseEstimator):
     def _training_store(self, X: Any, space: Workspace, scratch: str) -> SequenceStore:
         skeleton = resolve_skeleton(self.skeleton)
         if not is_store(X):
-            kind = "image" if self.images else "series"
+            kind: Literal["image", "series"] = "image" if self.images else "series"
             return write_store(f"{scratch}/input", self._arrays(X), skeleton=skeleton, kind=kind)
         if skeleton is None:
             return X if isinstance(X, SequenceStore) else SequenceStore.open(X)
@@ -84,8 +84,13 @@ class SequenceEstimator(BaseEstimator):
         if is_store(X):
             return open_input([_location(X)], origin, schema, scratch, space.engine)
         sequences = conform(self._arrays(X), schema)
-        layout = {"skeleton": schema.skeleton, "channels": schema.channels, "kind": schema.kind}
-        return write_store(f"{scratch}/input", sequences, **layout)
+        return write_store(
+            f"{scratch}/input",
+            sequences,
+            skeleton=schema.skeleton,
+            channels=schema.channels,
+            kind=schema.kind,
+        )
 
     def _arrays(self, X: Any) -> Any:
         if issparse(X):

@@ -84,7 +84,7 @@ def _transformer_of(descriptor: type[Descriptor]) -> type[DescriptorTransformer]
 
     def __init__(self: DescriptorTransformer, **settings: Any) -> None:
         signature.bind(self, **settings)
-        vars(self).update(defaults | settings)
+        self.__dict__.update(defaults | settings)
 
     vars(__init__)["__signature__"] = signature
     members = {

@@ -13,7 +13,6 @@ import dask.bag
 import dask.threaded
 from dask.core import flatten
 from dask.task_spec import Task
-from dask.typing import DaskCollection
 from threadpoolctl import ThreadpoolController
 
 from dasksice.pipeline.progress import Progress
@@ -47,7 +46,7 @@ class Engine:
         if not items:
             return []
         name = f"{stage}-{uuid.uuid4().hex}"
-        graph = {
+        graph: Any = {
             (name, number): Task((name, number), _partition, partial(task, item))
             for number, item in enumerate(items)
         }
@@ -57,7 +56,7 @@ class Engine:
     def compute(
         self,
         stage: str,
-        collection: DaskCollection,
+        collection: Any,
         keys: Sequence[Any] | None = None,
         announce: bool = True,
     ) -> list[Any]:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,7 +115,7 @@ class _Planner:
         fitted = descriptor.fit(sequences[: 8 * _TIMED_ROWS], store.schema)
         each = np.mean(
             [
-                _seconds(lambda one=one: descriptor.transform(one, store.schema, fitted))
+                _seconds(partial(descriptor.transform, one, store.schema, fitted))
                 for one in sequences[:_TIMED_ROWS]
             ]
         )

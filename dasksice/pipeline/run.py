@@ -79,7 +79,8 @@ def run_job(space: Workspace, job: Job) -> Outcome:
         predictions = cross_validate(space, study, folds, alone)
         model = space.repairing(final_model)
 
-    metrics = summarise(predictions) | {"training": model.training}
+    metrics = summarise(predictions)
+    metrics["training"] = model.training
     metrics["diagnostics"] = space.repairing(lambda: list(_diagnose(space, study, model, trained)))
     if metrics["accuracy"] is not None:
         metrics |= _controls(space, job, study, predictions, metrics["accuracy"])

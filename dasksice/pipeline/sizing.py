@@ -20,6 +20,9 @@ _SMALLEST_BLOCK_POINTS = 640
 _LARGEST_BLOCK_BYTES = 2**27
 # Bytes for each entry of an N x N problem: the kernel, its gradient, and the SVM's float64 copies.
 SQUARE_BYTES = 20
+SAMPLE_ROWS = 3000
+# A duel's cost can grow with the cube of its rows, so few classes get a smaller sample.
+_SAMPLE_ROWS_A_CLASS = 750
 DEFAULT_LANDMARKS = 1000
 MOST_LANDMARKS = 4000
 _METADATA_BYTES = 2**15
@@ -64,7 +67,8 @@ class Sizing:
     @property
     def sample(self) -> int:
         """How many examples the weights are learned on, if not on all."""
-        count = min(self.settings.sample, self.examples)
+        usual = min(SAMPLE_ROWS, _SAMPLE_ROWS_A_CLASS * len(self.class_sizes))
+        count = min(self.settings.sample or usual, self.examples)
         while count > 1 and self.driver_bytes(count, with_tensor=True) > self.capacity.driver_room:
             count = count * 9 // 10
         return count

@@ -86,7 +86,9 @@ class Source:
         """The (levels, mixtures, length) sums of the examples' vectors by rows of `shares`."""
         target = family.block(self.inputs(np.concatenate(runs)), levels, shares)
         if not target.is_finished():
-            task = partial(_mix, self.vectors(runs, levels), shares)
+            stored = self.space.cache.family("gather", "mixtures").block(shares)
+            stored.write(shares)
+            task = partial(_mix, self.vectors(runs, levels), stored)
             self.space.engine.map("mix-vectors", task, [target])
         return target
 
@@ -140,7 +142,9 @@ def _gather(work: tuple[Block, Vectors]) -> None:
         block.write(np.asarray(vectors))
 
 
-def _mix(pieces: Sequence[Vectors], shares: np.ndarray, target: Block) -> None:
-    columns = np.split(shares, np.cumsum([len(piece.places) for piece in pieces])[:-1], axis=1)
+def _mix(pieces: Sequence[Vectors], shares: Block, target: Block) -> None:
+    columns = np.split(
+        shares.read(), np.cumsum([len(piece.places) for piece in pieces])[:-1], axis=1
+    )
     mixed = sum(part @ np.asarray(piece) for part, piece in zip(columns, pieces, strict=True))
     target.write(np.asarray(mixed, np.float32))

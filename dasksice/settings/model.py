@@ -27,7 +27,7 @@ class ModelSettings(Options):
     seed: StrictInt = Field(0, ge=0)
 
     learner: Literal["auto", Learner] = "auto"
-    sample: StrictInt = Field(3000, ge=2)
+    sample: StrictInt | None = Field(None, ge=2)
     size: ByteSize | None = Field(None, gt=0)
 
     @model_validator(mode="after")

@@ -41,7 +41,7 @@ def _check_versions(client: Client) -> None:
     # Nested, so that it is sent whole and runs even where there is no dasksice to import.
     def fault() -> str | None:
         try:
-            from dasksice import __version__ as found
+            from dasksice.version import __version__ as found
         except ImportError:
             return "no dasksice"
         return None if found == expected else f"dasksice {found}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -78,13 +79,12 @@ class Bench:
             return tuner.best_start(tuner.widths[:1])
 
     def tune(self) -> Tuned:
-        engine, iterations = self.training.space.engine, []
+        engine, iterations = self.training.space.engine, count()
 
         def observe(bound: float, weights: Weights) -> None:
             by_level = [block.sum(axis=0).tolist() for block in weights]
-            event = {"iteration": len(iterations), "bound": bound, "weights": by_level}
+            event = {"iteration": next(iterations), "bound": bound, "weights": by_level}
             engine.publish(EVENT_TOPIC, event)
-            iterations.append(bound)
 
         with self._tuner() as tuner:
             return tuner.tune(observe)

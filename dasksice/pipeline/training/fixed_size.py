@@ -100,7 +100,8 @@ def _sums_by_fold(
     family = space.cache.family("svm", "normal equations", learned.inputs, whiten)
     if not (stored_whitening := family.block()).is_finished():
         stored_whitening.write(whiten)
-    work, targets = [], []
+    work = []
+    targets: list[list[Block]] = []
     for fold in range(problem.folds.max() + 1):
         batches = cut(np.flatnonzero(problem.folds == fold), size * _BLOCKS_A_TASK)
         targets.append([])

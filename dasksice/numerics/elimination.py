@@ -12,7 +12,18 @@ cross the diagonal. Columns past `size` must be zero there.
 import math
 
 from dasksice.numerics.jit import jit
-from dasksice.numerics.simd import Matrix, column, lanes, load, store, unit, zeros
+from dasksice.numerics.simd import (
+    Matrix,
+    above,
+    column,
+    epsilon,
+    lanes,
+    load,
+    magnitude,
+    store,
+    unit,
+    zeros,
+)
 
 PANEL_ROWS = 5
 
@@ -44,6 +55,7 @@ def eliminate(matrix: Matrix, size: int, panel: Matrix, invert: bool) -> bool:
         pivots = panel[4]
         pivots[k], pivots[k + 1], pivots[k + 2], pivots[k + 3] = p0, p1, p2, p3
 
+        stop = rows
         for j in range(last, -1 if invert else k - step, -step):
             if j > k:
                 u0, u1 = column(matrix, k, j, rows), column(matrix, k + 1, j, rows)
@@ -59,7 +71,12 @@ def eliminate(matrix: Matrix, size: int, panel: Matrix, invert: bool) -> bool:
             store(v1, j, u1 / p1)
             store(v2, j, u2 / p2)
             store(v3, j, u3 / p3)
-            for i in range(j, rows):
+            # Skipping what is negligible speeds up banded matrices and keeps out subnormal numbers.
+            sizes = magnitude(u0) + magnitude(u1) + magnitude(u2) + magnitude(u3)
+            if not above(sizes, epsilon(matrix) ** 2):
+                stop = j if stop <= j + step else stop
+                continue
+            for i in range(j, stop):
                 updated = load(matrix[i], j) - v0[i] * u0 - v1[i] * u1 - v2[i] * u2 - v3[i] * u3
                 store(matrix[i], j, updated)
 
@@ -77,6 +94,12 @@ def log_determinant(panel: Matrix, size: int) -> float:
     for k in range(size):
         result += math.log(panel[4][k])
     return result
+
+
+@jit
+def row_length(matrix: Matrix, row: int, size: int) -> int:
+    """How many entries of `row` belong to the lower part."""
+    return min(size, (row & -lanes(matrix)) + lanes(matrix))
 
 
 @jit

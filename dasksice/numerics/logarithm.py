@@ -27,8 +27,6 @@ from dasksice.numerics.simd import (
 
 # Nine shifts reach a condition number of 90,000, beyond which float32 is too coarse.
 _MAX_SHIFTS = 9
-# The inverse of a sparse matrix can decay into subnormal numbers, which some processors crawl on.
-_FLOOR = 1e-18
 
 
 def packed_logarithms(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -91,7 +89,7 @@ def _pack_all(
             clear(source, size)
             for a in range(size):
                 for b in range(size):
-                    source[a][b] = whole[members[a], members[b]] / largest + _FLOOR
+                    source[a][b] = whole[members[a], members[b]] / largest
             if size == 1:
                 result[0][0], done[level] = 0, 0 < largest < math.inf
             else:

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dasksice.numerics.elimination import PANEL_ROWS, eliminate, mirror
+from dasksice.numerics.elimination import PANEL_ROWS, eliminate, mirror, row_length
 from dasksice.numerics.glasso.block import Block, append, combine, pad
 from dasksice.numerics.jit import jit
 from dasksice.numerics.simd import (
     Matrix,
     Row,
     above,
+    epsilon,
     gather,
     indices,
     lanes,
-    larger,
     load,
     magnitude,
     store,
@@ -31,6 +31,8 @@ from dasksice.numerics.simd import (
 
 # Rounding can make a channel join and leave for ever. The next sweep takes up what is left.
 _MAX_ROUNDS = 200
+# Updates wear down an ill-conditioned inverse. A step that misses is repeated with a fresh one.
+_MAX_REFINEMENTS = 3
 
 
 class _Support(NamedTuple):
@@ -47,7 +49,7 @@ class _Support(NamedTuple):
 
 
 @jit
-def solve_directly(block: Block, j: int, most: int) -> bool:
+def solve_directly(block: Block, j: int, slack: float, most: int) -> bool:
     """Set `coefficients[j]` and `fitted`; or give up if the support may outgrow `most`."""
     spare, size, step = block.spare, block.size, lanes(block.dual)
     support = _Support(
@@ -60,35 +62,32 @@ def solve_directly(block: Block, j: int, most: int) -> bool:
         steps=spare[PANEL_ROWS + 3],
         found=indices(spare[PANEL_ROWS + 4]),
     )
-    members, weights, found = support.members, support.weights, support.found
-    covariances, fitted = block.covariance[j], block.fitted
+    members, weights, fitted = support.members, support.weights, block.fitted
 
     count = _guess(block, j, support)
+    refinements, allowance = 0, slack / block.roots[j] ** 2 + 4 * epsilon(fitted)
     if count > most:
         return False
-    for start in range(0, count, step):
-        for a in range(start, count):
-            store(support.inverse[a], start, gather(block.dual[members[a]], members, start))
-    if not eliminate(support.inverse, count, spare, True):
-        return False
-    count = pad(members, count, size)
-    mirror(support.inverse, count)
-
-    for attempt in range(_MAX_ROUNDS):
-        combine(block.dual, members, weights, count, size, fitted)
-        if attempt:
-            strays = np.intp(0)
-            for i in range(0, size, step):
-                distance = magnitude(load(covariances, i) - load(fitted, i))
-                strays = append(found, strays, i, above(distance, load(block.limits, i)))
-            if not strays:
-                break
-            if count + strays // 2 > most:
-                return False
-            count = _admit_worst(block, j, support, count, strays)
-        for a in range(0, count, step):
-            store(support.residuals, a, load(support.targets, a) - gather(fitted, members, a))
+    combine(block.dual, members, weights, count, size, fitted)
+    inexact = True
+    for _ in range(_MAX_ROUNDS):
+        if inexact and not _invert(block, support, count):
+            return False
         _advance(block, support, count)
+        combine(block.dual, members, weights, count, size, fitted)
+        inexact = False
+        for a in range(0, count, step):
+            residuals = load(support.targets, a) - gather(fitted, members, a)
+            inexact |= above(magnitude(residuals), allowance) != 0
+        strays, grown = _find_strays(block, j, support.found), False
+        if count + strays // 2 > most:
+            return False
+        if strays:
+            count, grown = _admit_worst(block, j, support, count, strays)
+        if not grown:
+            if not inexact or refinements == _MAX_REFINEMENTS:
+                break
+            refinements += 1
 
     coefficients = block.coefficients[j]
     for i in range(0, size, step):
@@ -111,16 +110,31 @@ def _guess(block: Block, j: int, support: _Support) -> int:
         store(support.signs, i, zeros(duals))
         store(support.targets, i, zeros(duals))
         store(support.weights, i, zeros(duals))
-    pad(members, count, block.size)
-    for a in range(0, count, step):
-        targets = gather(duals, members, a)
-        distance = gather(covariances, members, a) - targets
-        signs = distance / larger(magnitude(distance), 1e-30)
-        store(support.signs, a, signs)
-        store(support.targets, a, targets)
-        weights = gather(block.coefficients[j], members, a)
-        store(support.weights, a, signs * larger(signs * weights, 0))
-    return count
+    for a in range(count):
+        k = members[a]
+        sign = np.copysign(np.float32(1), covariances[k] - duals[k])
+        support.signs[a], support.targets[a] = sign, covariances[k] - sign * radii[j] * radii[k]
+        support.weights[a] = sign * max(sign * block.coefficients[j][k], np.float32(0))
+    return pad(members, count, block.size)
+
+
+@jit
+def _invert(block: Block, support: _Support, count: int) -> bool:
+    dual, members, inverse = block.dual, support.members, support.inverse
+    for a in range(0, count, 4):
+        rows = dual[members[a]], dual[members[a + 1]], dual[members[a + 2]], dual[members[a + 3]]
+        for r in range(4):
+            store(inverse[a + r], a & -lanes(inverse), zeros(inverse))
+        for b in range(row_length(inverse, a, count)):
+            k = members[b]
+            for r in range(4):
+                inverse[a + r][b] = rows[r][k]
+        # A blank slot needs a pivot too.
+        for r in range(4):
+            inverse[a + r][a + r] = 1
+    definite = eliminate(inverse, count, block.spare, True)
+    mirror(inverse, count)
+    return definite
 
 
 @jit
@@ -128,6 +142,8 @@ def _advance(block: Block, support: _Support, count: int) -> None:
     """Move to the optimum of the support, dropping each channel whose weight reaches zero."""
     weights, steps, residuals = support.weights, support.steps, support.residuals
     step = lanes(steps)
+    for a in range(0, count, step):
+        store(residuals, a, load(support.targets, a) - gather(block.fitted, support.members, a))
     while True:
         combine(support.inverse, block.slots, residuals, count, count, steps)
         share, blocker = 1.0, -1
@@ -151,10 +167,22 @@ def _advance(block: Block, support: _Support, count: int) -> None:
 
 
 @jit
-def _admit_worst(block: Block, j: int, support: _Support, count: int, strays: int) -> int:
+def _find_strays(block: Block, j: int, found: Row) -> int:
+    """List the channels whose fit lies past its limit."""
+    count = 0
+    for i in range(0, block.size, lanes(block.fitted)):
+        distance = magnitude(load(block.covariance[j], i) - load(block.fitted, i))
+        count = append(found, count, i, above(distance, load(block.limits, i)))
+    return count
+
+
+@jit
+def _admit_worst(
+    block: Block, j: int, support: _Support, count: int, strays: int
+) -> tuple[int, bool]:
     """Add the channels furthest past their bounds, which often brings the others back inside."""
     covariances, fitted, limits = block.covariance[j], block.fitted, block.limits
-    worst = 0.0
+    worst, grown = 0.0, False
     for place in range(strays):
         k = support.found[place]
         worst = max(worst, (abs(covariances[k] - fitted[k]) - limits[k]) * block.roots[k])
@@ -168,10 +196,10 @@ def _admit_worst(block: Block, j: int, support: _Support, count: int, strays: in
             slot = min(slot, a if support.members[a] == block.size else count)
             present |= support.members[a] == k
         if not present:
-            count = _admit(block, support, count, slot, k)
+            count, grown = _admit(block, support, count, slot, k), True
             support.signs[slot] = sign = math.copysign(1.0, offset)
             support.targets[slot] = covariances[k] - sign * block.radii[j] * block.radii[k]
-    return count
+    return count, grown
 
 
 @jit

@@ -5,6 +5,7 @@ and then overshooting a little takes about four sweeps a penalty.
 """
 
 import math
+from typing import NamedTuple
 
 from dasksice.numerics.glasso.active_set import solve_directly
 from dasksice.numerics.glasso.block import Block, multiply
@@ -24,47 +25,65 @@ from dasksice.numerics.simd import (
     zeros,
 )
 
-_RELAXATION = 1.25
+_MAX_RELAXATION = 1.28
 _MAX_SWEEPS = 1000
 _MAX_STALLED_SWEEPS = 10
 
 
+class Tactics(NamedTuple):
+    """What one solve learns for the next."""
+
+    crossover: int  # Above this support size coordinate descent is tried. Each failure raises it.
+    relaxation: float  # How far to overshoot. The slower the first sweeps, the further.
+
+
 @jit
-def ascend(block: Block, tolerance: float, crossover: int) -> tuple[float, float, int]:
+def ascend(block: Block, tolerance: float, tactics: Tactics) -> tuple[float, float, Tactics]:
     """Sweep until `log S` is within a relative `tolerance`, or rounding allows no better.
 
-    Returns the relative error reached, the bound on the gap behind it, and a new `crossover`: the
-    support size above which coordinate descent is tried first. It rises each time that fails.
+    Returns the relative error reached, which is infinite after a breakdown, the bound on the gap
+    that vouches for it, and the tactics for the next solve.
     """
     size, roots = block.size, block.roots
-    slack, least, stalled = 0.01, math.inf, 0
+    crossover, relaxation = tactics
+    slack, least, stalled = 0.003, math.inf, 0
     for sweep in range(_MAX_SWEEPS):
+        # Overshooting can, rarely, make W indefinite. So float64, the last resort, never does.
+        stride = relaxation if sweep and epsilon(roots) > 1e-10 else 1.0
         change = stiffness = norm = 0.0
         for j in range(size):
             _set_limits(block, j, slack)
-            solved = solve_directly(block, j, crossover) or solve_by_coordinates(block, j, slack)
-            if not solved:
+            solved = solve_directly(block, j, slack, crossover)
+            if not (solved := solved or solve_by_coordinates(block, j, slack)):
                 crossover += 2
-                solved = solve_directly(block, j, 2 * size + 4)
-            change += _replace_column(block, j, _RELAXATION if sweep else 1.0)
+                solved = solve_directly(block, j, slack, 2 * size + 4)
+            change += _replace_column(block, j, stride) / stride**2
             if not (solved and roots[j] < math.inf):
-                return math.inf, math.inf, crossover
+                return math.inf, math.inf, tactics
             stiffness += roots[j] ** 2
-            norm += (2 * math.log(roots[j])) ** 2
-        # This stands in for |log S|, which would depend on the units of the channels.
-        norm = math.sqrt(max(norm, 0.25 * size))
-        rounding = 2 * epsilon(roots) * stiffness
+            norm += _share_of_norm(roots[j], block.radii[j])
+        norm, rounding = math.sqrt(norm), 2 * epsilon(roots) * stiffness
         # A gap of e^2 / 2 puts log S within e of the optimum's.
         goal = max(tolerance * norm, rounding) ** 2 / 2
+        if sweep == 1:
+            relaxation = min(1 + math.sqrt(change / (least + goal)), _MAX_RELAXATION)
+        # The gap is about the next sweep's change, so there is no use in testing for it sooner.
+        promising = change * min(change / least if sweep else 1, 0.1) <= 4 * goal
         least, stalled = min(least, change), 0 if change < least else stalled + 1
         last = stalled == _MAX_STALLED_SWEEPS or sweep == _MAX_SWEEPS - 1
-        # A sweep leaves a gap of a few hundredths of its change, so an earlier test is wasted.
-        if last or 0.02 * change <= goal:
+        if promising or last:
             gap = _gap_bound(block)
-            if last or gap <= goal:
+            if gap <= goal or last:
                 break
         slack = min(slack, 0.1 * math.sqrt(change) / size)
-    return max(math.sqrt(2 * gap), rounding) / norm, gap, crossover
+    return max(math.sqrt(2 * gap), rounding) / norm, gap, Tactics(crossover, relaxation)
+
+
+@jit
+def _share_of_norm(root: float, radius: float) -> float:
+    """One channel's part of an estimate of `|log S|^2` that is free of the channels' units."""
+    dependence = 2 * math.log(root)
+    return max(dependence**2, dependence / 2) + min(radius**2, 0.5) ** 2 + 1e-4
 
 
 @jit

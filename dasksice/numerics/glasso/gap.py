@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from dasksice.numerics.elimination import PANEL_ROWS, clear, eliminate, log_determinant
+from dasksice.numerics.elimination import PANEL_ROWS, eliminate, log_determinant, row_length
 from dasksice.numerics.jit import jit
-from dasksice.numerics.simd import matrix
+from dasksice.numerics.simd import lanes, matrix, store, zeros
 
 
 @jit
@@ -21,25 +21,28 @@ def duality_gap(
 
     It is infinite if that point is not positive definite, and NaN if S is not.
     """
-    square, panel = matrix(room, 0), matrix(room, 1)
-    size, scales = len(members), panel[PANEL_ROWS]
-    clear(square, size)
+    size, square, panel = len(members), matrix(room, 0), matrix(room, 1)
+    roots, scales = panel[PANEL_ROWS], panel[PANEL_ROWS + 1]
     for a in range(size):
-        k = members[a]
-        scales[a] = 1 / math.sqrt(precision[k, k])
+        roots[a] = math.sqrt(precision[members[a], members[a]])
+        scales[a] = 1 / roots[a]
+    gap = -1.0 * size
+    for a in range(size):
+        k, scale = members[a], scales[a]
+        store(square[a], a & -lanes(square), zeros(square))
+        for b in range(row_length(square, a, size)):
+            square[a][b] = precision[k, members[b]] * scale * scales[b]
         for b in range(a + 1):
-            square[a][b] = square[b][a] = precision[k, members[b]] * (scales[a] * scales[b])
+            centre, entry = covariance[k, members[b]], precision[k, members[b]]
+            gap += (2 if b < a else 1) * (centre * entry + penalty * abs(entry))
     if not eliminate(square, size, panel, True):
         return math.nan
-    gap = -size - log_determinant(panel, size)
+    gap -= log_determinant(panel, size)
     for a in range(size):
-        k = members[a]
-        for b in range(a + 1):
-            other, scale = members[b], scales[a] * scales[b]
-            centre, entry = covariance[k, other], precision[k, other]
-            gap += (1 if a == b else 2) * (centre * entry + penalty * abs(entry))
-            dual = min(max(square[a][b] * scale, centre - penalty), centre + penalty)
-            square[a][b] = square[b][a] = dual / scale
+        k, scale, root = members[a], scales[a], roots[a]
+        for b in range(row_length(square, a, size)):
+            centre, inverse = covariance[k, members[b]], square[a][b] * scale * scales[b]
+            square[a][b] = min(max(inverse, centre - penalty), centre + penalty) * root * roots[b]
     if not eliminate(square, size, panel, False):
         return math.inf
     return max(gap - log_determinant(panel, size), 0.0)

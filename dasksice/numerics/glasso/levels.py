@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dasksice.numerics.components import first_component
-from dasksice.numerics.glasso.ascent import ascend
+from dasksice.numerics.glasso.ascent import Tactics, ascend
 from dasksice.numerics.glasso.block import Block, empty_block
 from dasksice.numerics.glasso.gap import duality_gap
 from dasksice.numerics.jit import jit
@@ -15,6 +15,8 @@ from dasksice.numerics.simd import Matrix, Row, matrix
 WIDE_MATRICES = 4
 _FIRST_CROSSOVER = 48
 _MAX_TIGHTENINGS = 5
+# A penalty further than this factor below the last is reached in stages, for a sound warm start.
+_LONGEST_STEP = 10
 
 
 class _Level(NamedTuple):
@@ -24,7 +26,8 @@ class _Level(NamedTuple):
     penalty: float
     precision: np.ndarray
     dual: Matrix  # W off the diagonal, carried on from level to level.
-    scales: Row  # 1 / sqrt(W[k, k]) for each member of the component in hand.
+    deviations: Row  # sqrt(W[k, k]) for each member of the component in hand.
+    scales: Row  # Their reciprocals.
 
 
 @jit
@@ -46,44 +49,50 @@ def solve_levels(
     that goes badly is filled in too, with a NaN gap if it is not positive definite, and ends the
     walk. `precisions` must start as zeros.
     """
-    channels, dual = len(covariance), matrix(wide, 2)
+    channels, dual, rows = len(covariance), matrix(wide, 2), matrix(wide, 3)
     # At a penalty that no covariance exceeds, a diagonal W is the solution.
     previous = penalties[levels[0]]
     for i in range(channels):
         for k in range(i):
             dual[i][k] = dual[k][i] = 0
             previous = max(previous, abs(covariance[i, k]))
+    earlier = precisions[levels[0]]
+    for i in range(channels):
+        earlier[i, i] = 1 / (covariance[i, i] + previous)
     # A bare constant would make Numba compile the solver once more, for that value alone.
-    crossover, earlier = np.intp(_FIRST_CROSSOVER), precisions[levels[0]]
-    for place in range(len(levels)):
+    place, tactics = 0, Tactics(np.intp(_FIRST_CROSSOVER), 1.1)
+    while place < len(levels):
         index = levels[place]
-        level = _Level(covariance, penalties[index], precisions[index], dual, matrix(wide, 3)[0])
-        for i in range(channels):
-            level.precision[i, i] = 1 / (covariance[i, i] + level.penalty)
+        penalty = max(penalties[index], previous / _LONGEST_STEP)
+        level = _Level(covariance, penalty, precisions[index], dual, rows[0], rows[1])
         gaps[index], converged[index], verified, start = 0, True, True, 0
         while start < channels:
-            members = first_component(covariance, level.penalty, order[start:])
+            members = first_component(covariance, penalty, order[start:])
             start += len(members)
             if len(members) == 1:
+                k = members[0]
+                level.precision[k, k] = 1 / (covariance[k, k] + penalty)
                 continue
             block = empty_block(room, len(members))
-            _warm_start(block, level, members, earlier, level.penalty / previous)
+            _warm_start(block, level, members, earlier, penalty / previous)
             # Inverting S magnifies its errors, so the reported gap can call for a closer solve.
             aim, enough = tolerance, 10 * tolerance * len(members)
             for _ in range(_MAX_TIGHTENINGS):
-                error, bound, crossover = ascend(block, aim, crossover)
+                error, bound, tactics = ascend(block, aim, tactics)
                 _save(block, level, members)
-                gap = duality_gap(covariance, level.precision, level.penalty, members, wide)
+                gap = duality_gap(covariance, level.precision, penalty, members, wide)
                 if gap <= enough or not error <= aim:
                     break
                 aim = 0.2 * error
             converged[index] &= error <= tolerance and not math.isnan(gap)
             verified &= gap <= enough
             gaps[index] += min(gap, bound) if gap > enough else gap
-        if not (converged[index] and (verified or room.itemsize == wide.itemsize)):
-            return place
-        previous, earlier = level.penalty, level.precision
-    return len(levels)
+        previous, earlier = penalty, level.precision
+        if penalty == penalties[index]:
+            if not (converged[index] and (verified or room.itemsize == wide.itemsize)):
+                break
+            place += 1
+    return place
 
 
 @jit
@@ -91,20 +100,23 @@ def _warm_start(
     block: Block, level: _Level, members: np.ndarray, earlier: np.ndarray, shrink: float
 ) -> None:
     """Shrink the last W towards C, which keeps it positive definite and inside the smaller box."""
-    covariance, scales = level.covariance, level.scales
+    covariance, deviations, scales = level.covariance, level.deviations, level.scales
     for a in range(block.size):
         k = members[a]
-        scales[a] = 1 / math.sqrt(covariance[k, k] + level.penalty)
+        deviations[a] = math.sqrt(covariance[k, k] + level.penalty)
+        scales[a] = 1 / deviations[a]
         block.radii[a] = math.sqrt(level.penalty) * scales[a]
-        block.roots[a] = math.sqrt(earlier[k, k]) / scales[a]
+        # An upper bound, since the new W is at least `shrink` times the last.
+        block.roots[a] = math.sqrt(earlier[k, k] / shrink) * deviations[a]
     for a in range(block.size):
         k = members[a]
+        own, gain = scales[a], -scales[a] / earlier[k, k]
         for b in range(block.size):
-            other, scale = members[b], scales[a] * scales[b]
+            other, scale = members[b], own * scales[b]
             centre = covariance[k, other]
             block.covariance[a][b] = centre * scale
             block.dual[a][b] = (centre + shrink * (level.dual[k][other] - centre)) * scale
-            block.coefficients[a][b] = -earlier[k, other] / earlier[k, k] * scales[a] / scales[b]
+            block.coefficients[a][b] = earlier[k, other] * gain * deviations[b]
         block.dual[a][a], block.coefficients[a][a] = 1, 0
 
 
@@ -119,5 +131,8 @@ def _save(block: Block, level: _Level, members: np.ndarray) -> None:
             other, scale = members[b], scales[a] * scales[b]
             across = coefficients[a][b] * diagonal
             down = coefficients[b][a] * np.float64(block.roots[b]) ** 2
-            precision[k, other] = precision[other, k] = -0.5 * (across + down) * scale
-            level.dual[k][other] = level.dual[other][k] = block.dual[a][b] / scale
+            if (across != 0) | (down != 0) | (precision[k, other] != 0):
+                precision[k, other] = precision[other, k] = -0.5 * (across + down) * scale
+        deviation = level.deviations[a]
+        for b in range(block.size):
+            level.dual[k][members[b]] = block.dual[a][b] * deviation * level.deviations[b]

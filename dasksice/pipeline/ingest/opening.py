@@ -26,7 +26,7 @@ from dasksice.settings.data import Data, Reading
 from dasksice.store import files
 from dasksice.store.drafts import ChangedMeanwhile, Draft, drafting
 from dasksice.store.fingerprints import fingerprint
-from dasksice.store.sequences import FORMAT_VERSION, SequenceStore, read_header
+from dasksice.store.sequences import FORMAT, FORMAT_VERSION, SequenceStore, read_header
 from dasksice.version import __version__
 
 _SELF_DESCRIBING = ("numpy", "table", "ts", "arff", "mat")
@@ -102,8 +102,7 @@ def _read_once(data: Data, cache: str, engine: Engine) -> tuple[SequenceStore, l
 def _cached(cache: str, key: Any, build: Callable[[Draft], SequenceStore]) -> SequenceStore:
     name = fingerprint(key, readers.VERSION, FORMAT_VERSION, __version__)
     url = f"{files.absolute(cache)}/ingest/{name}"
-    if files.exists(f"{url}/zarr.json") and read_header(url) is None:
-        files.remove(url)
+    files.discard_if_garbled(url, FORMAT)
     try:
         with drafting(url, may_exist=True) as draft:
             return SequenceStore.open(url) if draft.base_index else draft.commit(build(draft))

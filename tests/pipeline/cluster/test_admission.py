@@ -25,13 +25,13 @@ def blas_threads(pools):
 
 
 def test_another_version_is_reported(spare):
-    spare.run(lambda: setattr(sys.modules["dasksice"], "__version__", "0.0.1"))
+    spare.run(lambda: setattr(sys.modules["dasksice.version"], "__version__", "0.0.1"))
     with pytest.raises(RunError, match=r"worker tcp://127\.0\.0\.1:\d+: has dasksice 0\.0\.1"):
         prepare(spare, [])
 
 
 def test_a_missing_dasksice_is_reported(spare):
-    spare.run(lambda: sys.modules.update(dasksice=None))
+    spare.run(lambda: sys.modules.update({"dasksice.version": None}))
     with pytest.raises(RunError, match="has no dasksice"):
         prepare(spare, [])
 

@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 from dasksice.descriptors.pooled import PooledDescriptor
 from dasksice.descriptors.tensors import Power
 from dasksice.errors import InputError
+from dasksice.features.pyramid import cell_weights
 from dasksice.numerics.outer_powers import packed_length, packing_weights
 from dasksice.numerics.pooling import Occurrences
 from dasksice.numerics.power_normalisation import packed_hosvd_power
 
-# These many float64 values take 400 MB.
+# These many float64 values take 400 MB for each sign.
 _MAX_TALLIES = 50_000_000
 
 
@@ -49,9 +50,10 @@ class OccurrenceDescriptor(PooledDescriptor):
 
     def _packed_length(self, dimension: int) -> int:
         length = packed_length(dimension, self.order)
-        if self.largest and length * self.largest > _MAX_TALLIES:
+        ranked = length * len(cell_weights(self.pyramid)) * (self.largest or 0)
+        if ranked > _MAX_TALLIES:
             raise InputError(
-                f"{self.kind} would rank {length * self.largest:,} values an image, and the limit "
+                f"{self.kind} would rank {ranked:,} values an image, and the limit "
                 f"is {_MAX_TALLIES:,}; lower `largest`, or {self.sized_by}"
             )
         return length

@@ -1,6 +1,7 @@
 """The third-order super-symmetric tensor (TOSST), of a series or of an image."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, Literal
 
 import numpy as np
@@ -36,6 +37,7 @@ class Tosst(SeriesDescriptor):
     local: NeighbourFeatures | None = None
     pyramid: Pyramid | None = None
 
+    @lru_cache(maxsize=64)  # noqa: B019  Parsing would cost as much as a short clip.
     def for_data(self, schema: Schema) -> SeriesTosst | ImageTosst:
         """The descriptor that does the work for such data."""
         form = ImageTosst if schema.kind == "image" else SeriesTosst

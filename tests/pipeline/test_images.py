@@ -30,14 +30,21 @@ def job(tmp_path):
     }
 
 
-def test_the_default_recipe_learns_on_workers_and_its_model_reads_new_files(job, tmp_path, client):
+def test_a_dictionary_is_learned_on_workers_and_saved_for_new_files(job, tmp_path, client):
+    job["descriptor"] = [{"kind": "bag-of-words", "atoms": 13}]
     assert dasksice.run(job, tmp_path / "run", client)["accuracy"] > 0.9
-    assert load_model(tmp_path / "run").parts[1].fitted["joined_atoms"].shape == (13, 64)
+    assert load_model(tmp_path / "run").parts[0].fitted["joined_atoms"].shape == (13, 64)
     # These are all grey, and must still be read as the model's colour images were.
     write_pictures(tmp_path / "new", range(30, 36))
     predictions = dasksice.predict(tmp_path / "run", tmp_path / "new")
     assert len(predictions) == 6
     assert predictions["predicted"].tolist() == predictions["label"].tolist()
+
+
+def test_pictures_need_no_descriptor(job, tmp_path):
+    job["split"] = {"test": {"number": list(range(9))}}
+    job["data"]["pattern"] = "{number}"
+    assert dasksice.run(job, tmp_path / "run")["accuracy"] == 1
 
 
 def test_the_tiles_of_one_image_stay_in_one_fold(job, tmp_path):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from dasksice.errors import InputError
 from dasksice.features.schema import Schema
+from dasksice.pipeline.cohort import WINDOW_COLUMNS
 from dasksice.pipeline.ingest.channels import alignment, is_named
 from dasksice.pipeline.ingest.cleaning import NOBODY
 from dasksice.pipeline.ingest.treatment import Treated, Treatment
@@ -56,7 +57,8 @@ class BatchWriter:
     def __init__(self, draft: Draft, treatment: Treatment) -> None:
         self.batch = Batch()
         self._draft, self._treatment = draft, treatment
-        self._spellings: dict[str, str] = {}
+        fixed = ("id", *WINDOW_COLUMNS) if treatment.windows else ("id",)
+        self._spellings = {name: name for name in fixed}
         self._start_portion()
 
     def add(self, record: Record, place: str, columns: Mapping[str, Any]) -> None:
@@ -81,7 +83,10 @@ class BatchWriter:
             self._schema = treated.schema
         self._held.append(
             Treated(
-                self._schema, values, self._respelt({**treated.columns, **columns}), treated.cut
+                self._schema,
+                values,
+                self._respelt(treated.columns) | self._respelt(columns),
+                treated.cut,
             )
         )
         self._places[place] = None
@@ -100,7 +105,7 @@ class BatchWriter:
         self._counts: Counter[str] = Counter()
         self._bytes = 0
 
-    def _respelt(self, columns: dict[str, Any]) -> dict[str, Any]:
+    def _respelt(self, columns: Mapping[str, Any]) -> dict[str, Any]:
         """The columns under the spelling that each heading first came in."""
         names = [self._spellings.setdefault(name_key(name), name) for name in columns]
         return dict(zip(names, columns.values(), strict=True))

@@ -96,7 +96,8 @@ def weightings(bench: Workbench) -> Iterator[list[str]]:
             bench.folder / "job.toml",
         )
         file.write_text(
-            f"data.store = '{job['data']['store']}'\n[[descriptor]]\nkind = 'sice'\nfeatures = ['values']"
+            f"data.store = '{job['data']['store']}'\n"
+            "descriptor = { kind = 'sice', features = ['values'] }"
         )
         arrays = (list(clips), clips.table["label"], clips.table["subject"])
         for name in ("emk", "single", "beta", "m", "mkl"):

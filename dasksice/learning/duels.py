@@ -5,7 +5,7 @@ its own class and class c. They are never negative, and they seed the next solve
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ from dasksice.numerics.qp import solve_qp
 _BATCH_ROWS = 3000
 
 
+class _Roster(NamedTuple):
+    """The rows in class order, and where each class starts among them."""
+
+    members: np.ndarray
+    starts: np.ndarray
+
+
 class Duels:
     """Solves all pairs among the `included` rows, each time starting from the last answer."""
 
@@ -27,8 +34,8 @@ class Duels:
         rows = np.arange(len(problem.labels)) if included is None else np.flatnonzero(included)
         classes = problem.classes
         counts = np.bincount(problem.labels[rows], minlength=classes)
-        self._members = rows[np.argsort(problem.labels[rows], kind="stable")]
-        self._starts = np.concatenate([[0], np.cumsum(counts)])
+        members = rows[np.argsort(problem.labels[rows], kind="stable")]
+        self._roster = _Roster(members, np.concatenate([[0], np.cumsum(counts)]))
         self._pairs = np.argwhere(np.triu(np.outer(counts, counts), 1)).copy()
         self.margin_duals = np.zeros((len(problem.labels), classes))
         self.sphere_duals = np.zeros((len(problem.labels), classes))
@@ -57,14 +64,14 @@ class Duels:
         """dJ/dK, (rows, rows), at the kernel last given to `bound`."""
         matrix = np.zeros((len(self.margin_duals),) * 2, np.float32)
         duals = (self.margin_duals, self.sphere_duals, self._norms, self._radii)
-        _add_sensitivities(self._pairs, self._members, self._starts, *duals, matrix)
+        _add_sensitivities(self._pairs, self._roster, *duals, matrix)
         return matrix
 
     def _solve(
         self, solver: Callable[..., None], kernel: np.ndarray, cost: float, *out: Any
     ) -> None:
-        arguments = (self._members, self._starts, kernel, self.problem.ridge(cost), *out)
-        visits = len(self._members) * (self.problem.classes - 1)
+        arguments = (self._roster, kernel, self.problem.ridge(cost), *out)
+        visits = len(self._roster.members) * (self.problem.classes - 1)
         batches = np.array_split(self._pairs, np.clip(visits // _BATCH_ROWS, 1, 32))
         try:
             list(self.problem.spread(lambda pairs: solver(pairs, *arguments), batches))
@@ -73,10 +80,9 @@ class Duels:
 
 
 @jit
-def _pair(
-    first: int, second: int, members: np.ndarray, starts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _pair(first: int, second: int, roster: _Roster) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows of two classes, each row's rival class, and +1 for the first or -1."""
+    members, starts = roster
     ours, theirs = starts[first + 1] - starts[first], starts[second + 1] - starts[second]
     rows, rivals = np.empty(ours + theirs, np.int64), np.empty(ours + theirs, np.int64)
     signs = np.empty(ours + theirs)
@@ -96,10 +102,15 @@ def _pick(duals: np.ndarray, rows: np.ndarray, rivals: np.ndarray) -> np.ndarray
 
 
 @jit
+def _put(duals: np.ndarray, rows: np.ndarray, rivals: np.ndarray, solution: np.ndarray) -> None:
+    for i in range(len(rows)):
+        duals[rows[i], rivals[i]] = abs(solution[i])
+
+
+@jit
 def _solve_margins(
     pairs: np.ndarray,
-    members: np.ndarray,
-    starts: np.ndarray,
+    roster: _Roster,
     kernel: np.ndarray,
     ridge: np.ndarray,
     duals: np.ndarray,
@@ -107,11 +118,10 @@ def _solve_margins(
     intercepts: np.ndarray,
 ) -> None:
     for first, second in pairs:
-        rows, rivals, signs = _pair(first, second, members, starts)
+        rows, rivals, signs = _pair(first, second, roster)
         free = _pick(duals, rows, rivals) > 0
         solution, multiplier = solve_qp(kernel, ridge, rows, signs, signs, 0.0, free)
-        for i in range(len(rows)):
-            duals[rows[i], rivals[i]] = abs(solution[i])
+        _put(duals, rows, rivals, solution)
         norms[first, second] = np.abs(solution).sum()
         intercepts[first, second], intercepts[second, first] = -multiplier, multiplier
 
@@ -119,30 +129,27 @@ def _solve_margins(
 @jit
 def _solve_spheres(
     pairs: np.ndarray,
-    members: np.ndarray,
-    starts: np.ndarray,
+    roster: _Roster,
     kernel: np.ndarray,
     ridge: np.ndarray,
     duals: np.ndarray,
     radii: np.ndarray,
 ) -> None:
     for first, second in pairs:
-        rows, rivals, _ = _pair(first, second, members, starts)
+        rows, rivals, _ = _pair(first, second, roster)
         halves = np.empty(len(rows))
         for i, row in enumerate(rows):
             halves[i] = (kernel[row, row] + ridge[row]) / 2
         free = _pick(duals, rows, rivals) > 0
         solution, multiplier = solve_qp(kernel, ridge, rows, halves, np.ones(len(rows)), 1.0, free)
-        for i in range(len(rows)):
-            duals[rows[i], rivals[i]] = solution[i]
+        _put(duals, rows, rivals, solution)
         radii[first, second] = np.sum(solution * halves) - multiplier
 
 
 @jit
 def _add_sensitivities(
     pairs: np.ndarray,
-    members: np.ndarray,
-    starts: np.ndarray,
+    roster: _Roster,
     margin_duals: np.ndarray,
     sphere_duals: np.ndarray,
     norms: np.ndarray,
@@ -151,7 +158,7 @@ def _add_sensitivities(
 ) -> None:
     """Add each pair's |w|^2 (diag(a) - aa') - R^2 uu', from its sphere's a and its SVM's u."""
     for first, second in pairs:
-        rows, rivals, signs = _pair(first, second, members, starts)
+        rows, rivals, signs = _pair(first, second, roster)
         margin, sphere = (
             signs * _pick(margin_duals, rows, rivals),
             _pick(sphere_duals, rows, rivals),

@@ -119,6 +119,9 @@ class Distances:
             absent = space.unfinished(list(needed), lambda pair: _outputs(needed[pair]))
             if not absent:
                 return
+            runs, terms = self.stack.runs, self.terms
+            cells = sum(len(runs[left]) * len(runs[right]) for left, right in absent)
+            space.require_disk(self.family, 4 * cells * terms.levels ** (1 + terms.cross_level))
             self.stack.build()
             meta = np.empty((0, 0, 0, 0), bool)
             stored = self.array().map_blocks(

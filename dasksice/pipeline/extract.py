@@ -4,6 +4,7 @@ An example is a row of the store or, for row r of N, its mirror image N + r. Res
 the content of the sequence, so they outlive reordering, filtering and appending.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -162,6 +163,7 @@ class Extraction:
             if len(self._absent(keys)):
                 self.catalogue.refresh(self.space)
             if len(absent := self._absent(keys)):
+                self.space.require_disk(self.family, 4 * len(absent) * math.prod(self.shape))
                 task = partial(
                     _extract, self.descriptor, self.store.schema, self.fitted, self.family
                 )

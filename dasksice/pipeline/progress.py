@@ -1,14 +1,17 @@
 """How a run tells of its work. The library logs; the command line draws bars."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 logger = logging.getLogger("dasksice")
 
+_SECONDS_BETWEEN_LINES = 30
+
 
 class Progress:
-    """Plain log lines: one when a stage starts, and one for each further quarter."""
+    """Plain log lines: one when a stage starts, and one now and then while it lasts."""
 
     def say(self, message: str) -> None:
         logger.info(message)
@@ -19,12 +22,13 @@ class Progress:
     @contextmanager
     def stage(self, name: str, total: int) -> Iterator[Callable[[], None]]:
         """Yield a function to call after each of the stage's `total` steps."""
-        done = 0
+        done, spoke = 0, time.monotonic()
 
         def advance() -> None:
-            nonlocal done
+            nonlocal done, spoke
             done += 1
-            if total >= 8 and 4 * done // total > 4 * (done - 1) // total:
+            if time.monotonic() - spoke > _SECONDS_BETWEEN_LINES:
+                spoke = time.monotonic()
                 self.say(f"{name}: {done:,} of {total:,} done")
 
         self.say(f"{name}: {total:,} to do")

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from dask.utils import format_bytes
+
 from dasksice.errors import RunError
 from dasksice.learning.problem import Spread
 from dasksice.pipeline.cluster import Capacity
@@ -15,7 +17,7 @@ from dasksice.pipeline.engine import Engine, one_blas_thread
 from dasksice.pipeline.progress import WarningsOnly
 from dasksice.store import files
 from dasksice.store.blocks import Block, DamagedBlock
-from dasksice.store.cache import Cache
+from dasksice.store.cache import Cache, Family
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -59,6 +61,14 @@ class Workspace:
         """The items that have yet to write one of their `outputs`."""
         done = self.spread(lambda item: all(block.is_finished() for block in outputs(item)), items)
         return [item for item, finished in zip(items, done, strict=True) if not finished]
+
+    def require_disk(self, family: Family, needed: float) -> None:
+        """Stop now, rather than when the disk has filled."""
+        if needed > (free := files.free_bytes(self.cache.url)):
+            raise RunError(
+                f"No space left on device: '{family.url}' needs {format_bytes(int(needed))} and "
+                f"{format_bytes(int(free))} is free; prune the cache, or move it with cache.path"
+            )
 
     def memo(self, key: Any, compute: Callable[[], Result], size: int = 0) -> Result:
         """Keep small results of about `size` bytes for other folds and points of a sweep."""

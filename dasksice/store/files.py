@@ -1,7 +1,9 @@
 """Plain files under any fsspec URL."""
 
 import json
+import math
 import os
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -28,6 +30,11 @@ def is_local(url: str) -> bool:
 def exists(url: str) -> bool:
     filesystem, path = _fresh(url)
     return bool(filesystem.exists(path))
+
+
+def free_bytes(url: str) -> float:
+    """The room left beside a folder that exists. Object stores have no limit."""
+    return shutil.disk_usage(_fresh(url)[1]).free if is_local(url) else math.inf
 
 
 def children(url: str) -> list[str]:

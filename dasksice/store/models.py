@@ -19,7 +19,6 @@ from dasksice.numerics.distances import Points
 from dasksice.store import files
 from dasksice.store.blocks import Block, Blocks, DamagedBlock
 from dasksice.store.fingerprints import fingerprint
-from dasksice.store.redaction import redact
 
 FORMAT = "dasksice-model"
 FORMAT_VERSION = 1
@@ -77,7 +76,7 @@ def save_model(model: Model, location: files.Location) -> None:
         "temperature": model.temperature,
         "ranges": keep(model.ranges),
         "confounds": model.confounds.model_dump(mode="json"),
-        "origin": redact(model.origin),
+        "origin": dict(model.origin),
         "training": model.training,
         "blocks": sorted(names),
     }

@@ -27,6 +27,7 @@ def contracted_kernel(
     }
     with space.engine.timed("kernel"):
         absent = space.unfinished(list(tiles), lambda pair: [tiles[pair]])
+        space.require_disk(family, 4 * sum(len(runs[a]) * len(runs[b]) for a, b in absent))
         for stack in stacks if absent else ():
             stack.build()
         work = [(sides[left], sides[right], tiles[left, right]) for left, right in absent]

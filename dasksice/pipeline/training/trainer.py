@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from dasksice.descriptors.recipes import Recipe
-from dasksice.learning.kernels import WeightedKernel
 from dasksice.learning.machine import LinearMachine, Machine
 from dasksice.learning.model import Model, Part
 from dasksice.learning.ranges import channel_ranges
@@ -21,6 +19,7 @@ from dasksice.pipeline.training.bench import Bench
 from dasksice.pipeline.training.examples import TrainingSet
 from dasksice.pipeline.training.fixed_size import train_fixed_size
 from dasksice.pipeline.training.pairs import train_pairs
+from dasksice.pipeline.training.record import Record, record
 from dasksice.pipeline.training.weighted import LearnedKernel
 from dasksice.pipeline.vectors import Stack, cut
 from dasksice.pipeline.workspace import Workspace
@@ -28,9 +27,6 @@ from dasksice.settings.model import Learner
 from dasksice.store import files, models
 from dasksice.store.cache import Family
 from dasksice.store.fingerprints import fingerprint
-
-# What was chosen, as it appears in metrics.json and in the model.
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +95,7 @@ class Trainer:
             machine = train_svms(tuned.kernel, bench.problem, tuned.trial.cost)
         with self.space.engine.timed("predict"):
             scores = machine.scores(bench.test_kernel(tuned.trial))
-        return scores, self._record(bench, trials, tuned, len(machine.support))
+        return scores, record(self.learner, bench, trials, tuned, len(machine.support))
 
     @cached_property
     def _sample(self) -> np.ndarray:
@@ -140,7 +136,7 @@ class Trainer:
             channel_ranges(sample_of(store, self.rows).read()),
             training.confounds,
             store.origin,
-            self._record(bench, trials, tuned, support),
+            record(self.learner, bench, trials, tuned, support),
         )
 
     def _classifier(
@@ -172,39 +168,3 @@ class Trainer:
             for term in learned.terms
         ]
         return parts, machine.subset(support), tuned._replace(trial=trial)
-
-    def _record(self, bench: Bench, trials: dict[str, float], tuned: Tuned, support: int) -> Record:
-        recipe, trial = bench.training.recipe, tuned.trial
-        validated = bench.problem.folds.max() > 0
-        return {
-            "rows": len(self.rows),
-            "learner": self.learner,
-            "tuned_on": len(bench.rows),
-            "recipe": recipe.name or None,
-            "recipe_accuracies": trials,
-            "mirror": recipe.mirror,
-            "weighting": self.study.settings.weights,
-            "width": trial.width,
-            "C": trial.cost,
-            "validation_accuracy": trial.accuracy if validated else None,
-            "support": support,
-            "temperature": tuned.temperature,
-            "bounds": tuned.bounds,
-            "descriptors": [
-                {
-                    "settings": descriptor.model_dump(mode="json", exclude_none=True),
-                    "levels": descriptor.level_names(),
-                    **_weights(kernel),
-                }
-                for descriptor, kernel in zip(recipe.descriptors, bench.kernels(trial), strict=True)
-            ],
-        }
-
-
-def _weights(kernel: WeightedKernel) -> dict[str, Any]:
-    """`weights` is each level's share, which for beta is beta itself; `matrix` is M."""
-    return {
-        "gamma": kernel.base.gamma,
-        "weights": kernel.weights.sum(axis=0).tolist(),
-        "matrix": kernel.weights.tolist(),
-    }

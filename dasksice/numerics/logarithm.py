@@ -46,7 +46,7 @@ def _rules() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     counts = np.arange(1, _MAX_SHIFTS + 1)
     reaches = np.exp(1.35 * (counts + 1.5)) / 16
     shifts, weights = np.zeros((_MAX_SHIFTS, _MAX_SHIFTS)), np.zeros((_MAX_SHIFTS, _MAX_SHIFTS + 3))
-    for row, (count, reach) in enumerate(zip(counts, reaches, strict=True)):
+    for row, (count, reach) in enumerate(zip(counts.tolist(), reaches, strict=True)):
         shifts[row, :count], weights[row, : count + 3] = _fit(count, reach)
     return reaches, shifts, weights
 

@@ -14,15 +14,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike
 
 Matrix: TypeAlias = Any
 Row: TypeAlias = Any
 
 _LINE = 64
+# Numba's annotations count the typing context among the arguments that callers must pass.
+intrinsic: Any = extending.intrinsic
 
 
 def scratch(matrices: int, size: int, dtype: DTypeLike) -> np.ndarray:

@@ -5,7 +5,7 @@ and then overshooting a little takes about four sweeps a penalty.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dasksice.numerics.glasso.active_set import solve_directly
 from dasksice.numerics.glasso.block import Block, multiply
@@ -33,8 +33,10 @@ _MAX_STALLED_SWEEPS = 10
 class Tactics(NamedTuple):
     """What one solve learns for the next."""
 
-    crossover: int  # Above this support size coordinate descent is tried. Each failure raises it.
-    relaxation: float  # How far to overshoot. The slower the first sweeps, the further.
+    # Above this support size coordinate descent is tried. Each failure raises it.
+    crossover: Any
+    # How far to overshoot. The slower the first sweeps, the further.
+    relaxation: float
 
 
 @jit
@@ -46,7 +48,7 @@ def ascend(block: Block, tolerance: float, tactics: Tactics) -> tuple[float, flo
     """
     size, roots = block.size, block.roots
     crossover, relaxation = tactics
-    slack, least, stalled = 0.003, math.inf, 0
+    slack, gap, least, stalled = 0.003, math.inf, math.inf, 0
     for sweep in range(_MAX_SWEEPS):
         # Overshooting can, rarely, make W indefinite. So float64, the last resort, never does.
         stride = relaxation if sweep and epsilon(roots) > 1e-10 else 1.0

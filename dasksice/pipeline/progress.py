@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from dasksice.store.redaction import redact
+
 logger = logging.getLogger("dasksice")
 
 _SECONDS_BETWEEN_LINES = 30
@@ -14,10 +16,10 @@ class Progress:
     """Plain log lines: one when a stage starts, and one now and then while it lasts."""
 
     def say(self, message: str) -> None:
-        logger.info(message)
+        logger.info(redact(message))
 
     def warn(self, message: str) -> None:
-        logger.warning(message)
+        logger.warning(redact(message))
 
     @contextmanager
     def stage(self, name: str, total: int) -> Iterator[Callable[[], None]]:

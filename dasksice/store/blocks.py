@@ -105,7 +105,7 @@ class Block:
     def _record(self) -> tuple[list[int], np.dtype, dict[str, Any]]:
         try:
             record = files.read_json(f"{self.url}/zarr.json")
-            if record["attributes"].pop("seal", None) not in (None, fingerprint(record)):
+            if record["attributes"].pop("seal") != fingerprint(record):
                 raise DamagedBlock(self.url)
             return record["shape"], np.dtype(record["data_type"]), record["attributes"]
         except (FileNotFoundError, KeyError, TypeError, ValueError):

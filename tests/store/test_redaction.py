@@ -1,5 +1,6 @@
 import pytest
 
+from dasksice.pipeline.progress import Progress
 from dasksice.store.redaction import redact
 
 
@@ -54,3 +55,8 @@ def test_nested_settings():
         "options": {"key": "***", "secret": "***", "token": None, "anon": False},
         "cluster": {"prologue": ["export TOKEN=***"], "tls_key": "key.pem", "workers": 2},
     }
+
+
+def test_log_lines(caplog):
+    Progress().warn("s3://id:hunter2@bucket/cache is damaged")
+    assert caplog.messages == ["s3://***@bucket/cache is damaged"]

@@ -191,22 +191,24 @@ def test_with_everything_on_s3(expected, tmp_path):
 
 
 class Visitor(Progress):
-    """Opens the dashboard when its link is given, and reads it as the last stage begins."""
+    """Follows the dashboard's link as prediction begins, and reads the task stream there."""
 
     TASK_STREAM = """() => [...Bokeh.documents[0].all_models]
         .filter(model => model.data?.worker_thread && model.data.name)
         .flatMap(model => [...model.data.name])"""
 
     def __init__(self, page):
-        self.page, self.tasks = page, set()
+        self.page, self.link, self.tasks = page, None, set()
 
     def say(self, message):
         if message.startswith("dashboard: "):
-            self.page.goto(message.removeprefix("dashboard: "))
-            self.page.wait_for_function("window.Bokeh?.documents.length")
+            self.link = message.removeprefix("dashboard: ")
         if message.startswith("predict: "):
+            self.page.goto(self.link)
+            self.page.wait_for_function("window.Bokeh?.documents.length")
             self.page.wait_for_function(f"({self.TASK_STREAM})().some(t => t.includes('kernel'))")
             self.tasks = set(self.page.evaluate(self.TASK_STREAM))
+            self.page.close()
 
 
 def test_the_dashboard_shows_named_tasks_in_a_browser(demo, tmp_path):

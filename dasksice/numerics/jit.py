@@ -1,7 +1,10 @@
 """The one Numba policy: serial, free of the GIL, and cached on disk."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -18,4 +21,12 @@ def jit(function: Function) -> Function:
     # Where neither the package nor the home folder is writable, each process compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()
+        # Numba watches a function's own file only, yet compiles in what it calls from others.
+        folders = (Path(function.__code__.co_filename).parent, Path(__file__).parent)
+        compiled._cache._cache_file._source_stamp = tuple(map(_stamp, folders))
     return cast(Function, compiled)
+
+
+@cache
+def _stamp(folder: Path) -> str:
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py"))))).hexdigest()

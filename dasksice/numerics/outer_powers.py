@@ -11,7 +11,8 @@ from math import comb
 import numpy as np
 
 from dasksice.numerics.jit import jit
-from dasksice.numerics.lanes import WIDTH, across, load, spread, store
+from dasksice.numerics.lanes import WIDTH, load, spread, store
+from dasksice.numerics.simd import total
 
 # Vectors are pooled this many at a time, to stay in the cache.
 _BLOCK = 256
@@ -118,7 +119,7 @@ def _tile(products: np.ndarray, rows: np.ndarray, first: int, second: int) -> tu
         u, v = load(rows, (first, group)), load(rows, (second, group))
         a, b, c = a + x * u, b + y * u, c + z * u
         d, e, f = d + x * v, e + y * v, f + z * v
-    return across(a), across(b), across(c), across(d), across(e), across(f)
+    return total(a), total(b), total(c), total(d), total(e), total(f)
 
 
 @lru_cache(maxsize=8)

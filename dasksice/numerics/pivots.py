@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from dasksice.numerics.jit import jit
-from dasksice.numerics.lanes import WIDTH, load, minimum, spread, sqrt, store
+from dasksice.numerics.lanes import WIDTH, load, spread, sqrt, store
+from dasksice.numerics.simd import smaller
 
 # Pivots further apart than this many sigmas leave ripples in the approximation.
 _SMOOTH_SPACING = 0.87
@@ -45,7 +46,7 @@ def _respond(values: np.ndarray, pivots: np.ndarray, responses: np.ndarray) -> N
         # pivot's, so that the responses cannot all underflow.
         twice, nearest, squares = 2 * load(values, (group,)), spread(np.inf), spread(0.0)
         for k in range(len(pivots)):
-            nearest = minimum(nearest, pivots[k] * (pivots[k] - twice))
+            nearest = smaller(nearest, pivots[k] * (pivots[k] - twice))
         for k in range(len(pivots)):
             response = _decay(pivots[k] * (pivots[k] - twice) - nearest)
             store(responses, (k, group), response)
@@ -59,7 +60,7 @@ def _respond(values: np.ndarray, pivots: np.ndarray, responses: np.ndarray) -> N
 def _decay(exponent: Any) -> Any:
     """exp(-exponent) in lanes, to 1e-14: a Pade approximant, squared six times."""
     # Fused rounding can leave a huge value's nearest exponent far below zero.
-    x = minimum(spread(_NEGLIGIBLE), exponent - minimum(spread(0.0), exponent)) * (1 / 64)
+    x = smaller(spread(_NEGLIGIBLE), exponent - smaller(spread(0.0), exponent)) * (1 / 64)
     square = x * x
     even, odd = 1680 + square * (180 + square), x * (840 + 20 * square)
     result = (even - odd) / (even + odd)

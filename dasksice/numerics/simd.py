@@ -35,7 +35,7 @@ def scratch(matrices: int, size: int, dtype: DTypeLike) -> np.ndarray:
     return np.empty((matrices, size + 24, stride), dtype)
 
 
-class _Vector(types.Type):
+class Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"vector of {dtype}")
@@ -51,12 +51,12 @@ def _lanes(kind: Any) -> int:
     return _LINE * 8 // kind.dtype.bitwidth
 
 
-def _vector(kind: Any) -> Any:
+def llvm_type(kind: Any) -> Any:
     number = ir.FloatType() if kind.dtype == types.float32 else ir.DoubleType()
     return ir.VectorType(number, _lanes(kind))
 
 
-register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector(kind)))
+register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, llvm_type(kind)))
 register_model(_Matrix)(
     lambda manager, kind: models.StructModel(
         manager, kind, [("first", types.CPointer(kind.dtype)), ("stride", types.intp)]
@@ -64,7 +64,7 @@ register_model(_Matrix)(
 )
 
 
-def _broadcast(builder: Any, number: Any, count: int) -> Any:
+def broadcast(builder: Any, number: Any, count: int) -> Any:
     empty = ir.VectorType(number.type, count)(None)
     first = builder.insert_element(empty, number, cgutils.int32_t(0))
     return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, count)(None))
@@ -72,11 +72,11 @@ def _broadcast(builder: Any, number: Any, count: int) -> Any:
 
 def _widen(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
     """The arguments as vectors, with each number repeated in every lane."""
-    vector = next(kind for kind in signature.args if isinstance(kind, _Vector))
+    vector = next(kind for kind in signature.args if isinstance(kind, Vector))
     return [
         value
         if kind == vector
-        else _broadcast(builder, context.cast(builder, value, kind, vector.dtype), _lanes(vector))
+        else broadcast(builder, context.cast(builder, value, kind, vector.dtype), _lanes(vector))
         for value, kind in zip(arguments, signature.args, strict=True)
     ]
 
@@ -84,20 +84,20 @@ def _widen(context: Any, builder: Any, signature: Any, arguments: Any) -> list[A
 def _compare_lanes(builder: Any, relation: str, index: Any, count: int) -> Any:
     """Which lanes' own numbers stand in `relation` to `index`."""
     numbers = ir.VectorType(cgutils.int32_t, count)(list(range(count)))
-    index = _broadcast(builder, builder.trunc(index, cgutils.int32_t), count)
+    index = broadcast(builder, builder.trunc(index, cgutils.int32_t), count)
     return builder.icmp_signed(relation, numbers, index)
 
 
 def _collect(builder: Any, kind: Any, first: Any, offset: Callable[[Any], Any]) -> Any:
     """Load lane by lane, which beats the gather instructions of most processors."""
-    result = _vector(kind)(None)
+    result = llvm_type(kind)(None)
     for lane in range(_lanes(kind)):
         number = builder.load(builder.gep(first, [offset(cgutils.intp_t(lane))]))
         result = builder.insert_element(result, number, cgutils.int32_t(lane))
     return result
 
 
-def _call(builder: Any, name: str, kind: Any, result: Any, *arguments: Any) -> Any:
+def llvm_call(builder: Any, name: str, kind: Any, result: Any, *arguments: Any) -> Any:
     shape = ir.FunctionType(result, [argument.type for argument in arguments])
     name = f"llvm.{name}.v{_lanes(kind)}f{kind.dtype.bitwidth}"
     function = cgutils.get_or_insert_function(builder.module, shape, name)
@@ -106,14 +106,14 @@ def _call(builder: Any, name: str, kind: Any, result: Any, *arguments: Any) -> A
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     def result(left: Any, right: Any) -> Any:
-        return next((kind for kind in (left, right) if isinstance(kind, _Vector)), None)
+        return next((kind for kind in (left, right) if isinstance(kind, Vector)), None)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         operands = _widen(context, builder, signature, arguments)
         return getattr(builder, instruction)(*operands, flags=("contract",))
 
     type_callable(operation)(lambda _: result)
-    for operands in (_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector):
+    for operands in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
         lower_builtin(operation, *operands)(emit)
 
 
@@ -173,7 +173,7 @@ def epsilon(_: Any, like: Any) -> Any:
 @intrinsic
 def zeros(_: Any, like: Any) -> Any:
     """A vector of zeros that fits this row or matrix."""
-    return _Vector(like.dtype)(like), lambda *_: _vector(like)(None)
+    return Vector(like.dtype)(like), lambda *_: llvm_type(like)(None)
 
 
 @intrinsic
@@ -182,9 +182,9 @@ def unit(_: Any, like: Any, lane: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         chosen = _compare_lanes(builder, "==", arguments[1], _lanes(like))
-        return builder.select(chosen, _vector(like)([1.0] * _lanes(like)), _vector(like)(None))
+        return builder.select(chosen, llvm_type(like)([1.0] * _lanes(like)), llvm_type(like)(None))
 
-    return _Vector(like.dtype)(like, types.intp), emit
+    return Vector(like.dtype)(like, types.intp), emit
 
 
 @intrinsic
@@ -193,9 +193,9 @@ def load(_: Any, row: Any, start: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.gep(arguments[0], [arguments[1]])
-        return builder.load(builder.bitcast(first, _vector(row).as_pointer()), align=4)
+        return builder.load(builder.bitcast(first, llvm_type(row).as_pointer()), align=4)
 
-    return _Vector(row.dtype)(row, types.intp), emit
+    return Vector(row.dtype)(row, types.intp), emit
 
 
 @intrinsic
@@ -204,9 +204,9 @@ def store(_: Any, row: Any, start: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         first = builder.gep(arguments[0], [arguments[1]])
-        builder.store(arguments[2], builder.bitcast(first, _vector(row).as_pointer()), align=4)
+        builder.store(arguments[2], builder.bitcast(first, llvm_type(row).as_pointer()), align=4)
 
-    return types.void(row, types.intp, _Vector(row.dtype)), emit
+    return types.void(row, types.intp, Vector(row.dtype)), emit
 
 
 @intrinsic
@@ -219,7 +219,7 @@ def gather(_: Any, row: Any, places: Any, start: Any) -> Any:
             builder, row, arguments[0], lambda lane: builder.load(builder.gep(first, [lane]))
         )
 
-    return _Vector(row.dtype)(row, places, types.intp), emit
+    return Vector(row.dtype)(row, places, types.intp), emit
 
 
 @intrinsic
@@ -234,13 +234,13 @@ def column(_: Any, source: Any, index: Any, start: Any, stop: Any) -> Any:
         inside = _compare_lanes(builder, "<", builder.sub(stop, start), _lanes(source))
         return builder.select(inside, numbers, numbers.type(None))
 
-    return _Vector(source.dtype)(source, types.intp, types.intp, types.intp), emit
+    return Vector(source.dtype)(source, types.intp, types.intp, types.intp), emit
 
 
 @intrinsic
 def magnitude(_: Any, vector: Any) -> Any:
     """The absolute value of each lane."""
-    return vector(vector), lambda _, builder, __, given: _call(
+    return vector(vector), lambda _, builder, __, given: llvm_call(
         builder, "fabs", vector, given[0].type, *given
     )
 
@@ -290,6 +290,6 @@ def total(_: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         number = arguments[0].type.element
-        return _call(builder, "vector.reduce.fadd", vector, number, number(0), *arguments)
+        return llvm_call(builder, "vector.reduce.fadd", vector, number, number(0), *arguments)
 
     return vector.dtype(vector), emit

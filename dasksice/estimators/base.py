@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -15,8 +14,9 @@ from dasksice.features.schema import Schema
 from dasksice.features.skeletons import resolve_skeleton
 from dasksice.pipeline import cluster
 from dasksice.pipeline.cluster.resources import machine_cores
-from dasksice.pipeline.engine import Engine, one_blas_thread
+from dasksice.pipeline.engine import Engine
 from dasksice.pipeline.ingest import conform, open_data, open_input, write_store
+from dasksice.pipeline.threads import driver_threads
 from dasksice.pipeline.vectors import cut
 from dasksice.pipeline.workspace import Workspace
 from dasksice.settings.data import Data
@@ -125,5 +125,5 @@ def on_threads(
     cores = machine_cores()
     rounds = -(-len(sequences) // (most * cores))
     runs = cut(np.arange(len(sequences)), -(-len(sequences) // (rounds * cores)))
-    with ThreadPoolExecutor(cores) as threads, one_blas_thread():
-        return np.vstack(list(threads.map(task, ([sequences[n] for n in run] for run in runs))))
+    with driver_threads() as spread:
+        return np.vstack(list(spread(task, ([sequences[n] for n in run] for run in runs))))

@@ -16,7 +16,7 @@ from dasksice.numerics.jit import jit
 from dasksice.numerics.qp import solve_qp
 
 # Pairs are dealt into batches of about this many rows: enough work to be worth a thread.
-_BATCH_ROWS = 3000
+_BATCH_ROWS = 1200
 
 
 class _Roster(NamedTuple):

@@ -2,9 +2,9 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, TypeVar
 
 from dask.utils import format_bytes
@@ -12,9 +12,9 @@ from dask.utils import format_bytes
 from dasksice.errors import RunError
 from dasksice.learning.problem import Spread
 from dasksice.pipeline.cluster import Capacity
-from dasksice.pipeline.cluster.resources import machine_cores
-from dasksice.pipeline.engine import Engine, one_blas_thread
+from dasksice.pipeline.engine import Engine
 from dasksice.pipeline.progress import WarningsOnly
+from dasksice.pipeline.threads import driver_threads
 from dasksice.store import files
 from dasksice.store.blocks import Block, DamagedBlock
 from dasksice.store.cache import Cache, Family
@@ -35,16 +35,12 @@ class Workspace:
     capacity: Capacity
     spread: Spread = map
     _memo: OrderedDict[Any, tuple[Any, int]] = field(default_factory=OrderedDict)
+    _finished: set[Block] = field(default_factory=set)
 
     @classmethod
     @contextmanager
     def open(cls, engine: Engine, cache: str, capacity: Capacity) -> Iterator["Workspace"]:
-        with ThreadPoolExecutor(machine_cores()) as threads, one_blas_thread():
-
-            def spread(task: Callable[[Any], Any], items: Any) -> Iterator[Any]:
-                items = list(items)
-                return threads.map(task, items) if len(items) > 1 else map(task, items)
-
+        with driver_threads() as spread:
             space = cls(engine, Cache(cache), capacity, spread)
             space.cache.create()
             yield space
@@ -59,8 +55,9 @@ class Workspace:
         self, items: Sequence[Item], outputs: Callable[[Item], Sequence[Block]]
     ) -> list[Item]:
         """The items that have yet to write one of their `outputs`."""
-        done = self.spread(lambda item: all(block.is_finished() for block in outputs(item)), items)
-        return [item for item, finished in zip(items, done, strict=True) if not finished]
+        unsure = [block for item in items for block in outputs(item) if block not in self._finished]
+        self._finished.update(compress(unsure, self.spread(Block.is_finished, unsure)))
+        return [item for item in items if not self._finished.issuperset(outputs(item))]
 
     def require_disk(self, family: Family, needed: float) -> None:
         """Stop now, rather than when the disk has filled."""
@@ -93,6 +90,7 @@ class Workspace:
                 self.engine.progress.warn(f"{damage}; computing it again")
                 files.remove(damage.url)
                 self._memo.clear()
+                self._finished.clear()
         raise RunError(
             f"blocks in {self.cache.url} keep turning up damaged; check the disk, "
             "then empty the cache with `dasksice cache prune --all`"

@@ -3,6 +3,7 @@
 The kernel tensor is exp(-gamma D). It is D that is kept, so that every width can reuse it.
 """
 
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -62,7 +63,8 @@ class Distances:
         locations = np.empty(len(self.stack.runs), object)
         for number, block in enumerate(self.stack.blocks):
             locations[number] = block
-        blocks = da.from_array(locations, chunks=1, name=False, inline_array=True)
+        name = f"locate-vectors-{uuid.uuid4().hex}"
+        blocks = da.from_array(locations, chunks=1, name=name, inline_array=True)
         sizes, levels = tuple(map(len, self.stack.runs)), self.terms.levels
         return da.blockwise(
             partial(_distances, self.family, self.terms.cross_level),
@@ -125,7 +127,7 @@ class Distances:
             self.stack.build()
             meta = np.empty((0, 0, 0, 0), bool)
             stored = self.array().map_blocks(
-                _forget, chunks=(1, 1, 1, 1), meta=meta, token="tensor"
+                _forget, chunks=(1, 1, 1, 1), meta=meta, token="kernel-tensor"
             )
             keys = [(stored.name, *pair, 0, 0) for pair in absent]
             space.engine.compute("kernel-tensor", stored, keys)

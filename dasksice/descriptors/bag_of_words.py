@@ -49,7 +49,7 @@ class BagOfWords(OccurrenceDescriptor, VocabularyDescriptor):
 
     def fit(self, sample: Sequence[np.ndarray], schema: Schema) -> Fitted:
         vectors, positions = self._sample(sample, schema)
-        fitted = {}
+        fitted: dict[str, np.ndarray] = {}
         for name, widths, columns in self._modalities(schema):
             own = fit_embedding(vectors[:, columns], widths, self.components, self.whitening)
             embedded = self._embedded(Block(vectors[:, columns], positions), own)

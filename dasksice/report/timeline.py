@@ -9,7 +9,7 @@ from dasksice.pipeline.cohort import is_windowed
 from dasksice.pipeline.evaluation import Predictions
 
 MOST_RECORDINGS = 24
-STEPS = 800
+STEPS = 600
 _NO_WINDOW = -2
 
 

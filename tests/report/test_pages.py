@@ -159,11 +159,13 @@ def test_images_have_a_page(tmp_path):
     job = {
         "data": {"source": str(tmp_path / "images"), "format": "images", "folders": "label"},
         "split": {"folds": 2},
-        "descriptor": [{"kind": "region-covariance"}],
+        "descriptor": [{"kind": "sice", "levels": 2}],
         "cache": {"path": str(tmp_path / "cache")},
     }
     dasksice.run(job, tmp_path / "run")
-    assert "16 images · 2 classes" in Page(tmp_path / "run").text
+    page = Page(tmp_path / "run")
+    assert "16 images · 2 classes" in page.text
+    assert "Lowest in" in page.parts["separation"]
 
 
 def test_a_sweep_compares_points_ranks_methods_and_lists_failures(tmp_path):

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from dasksice.options import Options
 
 Fitted = Mapping[str, np.ndarray]
 
-_WORST = {"converged": np.all, "gap": np.max}
+_WORST: dict[str, Any] = {"converged": np.all, "gap": np.max}
 
 
 class Description(NamedTuple):

@@ -123,8 +123,8 @@ class MomentDescriptor(SeriesDescriptor):
         return columns, amplitudes[[name != "time" for name in blocks]]
 
     def _frame_features(self, schema: Schema) -> FrameFeatures:
-        features = self.features
-        if features is None:
+        features: tuple[Feature, ...] = self.features or ()
+        if not features:
             many = len(self.prepare.output(schema).channels) > MANY_CHANNELS
             plain = many or self.scale == "correlation"
             features = ("values",) if plain else ("values", "velocity", "time")

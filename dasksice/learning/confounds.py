@@ -28,7 +28,7 @@ class Confounds(Options):
     @classmethod
     def learn(cls, columns: Mapping[str, np.ndarray], site: str | None) -> Self:
         """Text columns, and `site` even if it is numbered, give one indicator for each value."""
-        terms = []
+        terms: list[Term] = []
         for name, column in columns.items():
             numeric = column.dtype.kind in "biuf" and name != site
             values = [None] if numeric else sorted(set(map(str, column)))

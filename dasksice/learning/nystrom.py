@@ -27,7 +27,7 @@ def landmark_mixtures(
     for _ in range(min(count, len(labels))):
         quotas[np.argmin(np.where(quotas < sizes, quotas / np.sqrt(sizes), np.inf))] += 1
     mixtures = np.zeros((quotas.sum(), len(labels)), np.float32)
-    for label, quota, stop in zip(classes, quotas, quotas.cumsum(), strict=True):
+    for label, quota, stop in zip(classes, quotas.tolist(), quotas.cumsum(), strict=True):
         members = np.flatnonzero(labels == label)
         members = members[np.argsort(keys[members], kind="stable")]
         mixtures[stop - quota : stop, members] = _cluster(kernel[np.ix_(members, members)], quota)

@@ -17,7 +17,7 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 def jit(function: Function) -> Function:
     """Compile `function` on first use. Dask supplies the parallelism, so kernels stay serial."""
-    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
     # Where neither the package nor the home folder is writable, each process compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -29,7 +29,7 @@ def _lane_by_lane(name: str) -> Any:
 @intrinsic
 def spread(_: Any, number: Any) -> Any:
     """The same number in every lane."""
-    return _LANES(types.float64), lambda _, builder, __, given: broadcast(builder, *given, WIDTH)
+    return _LANES(types.float64), lambda _, builder, __, given: broadcast(builder, given[0], WIDTH)
 
 
 @intrinsic

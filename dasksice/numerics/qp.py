@@ -129,7 +129,7 @@ def _step_to_first_bound(
     for i in np.flatnonzero(wrong):
         reach = point[i] / (point[i] - trial[i])
         if reach < step:
-            step, blocking = reach, i
+            step, blocking = reach, int(i)
     point += max(step, 0.0) * (trial - point)
     point[blocking] = 0.0
     free[blocking] = False

@@ -79,7 +79,7 @@ class Cache:
             for key in files.children(f"{self.url}/{stage}"):
                 url = f"{self.url}/{stage}/{key}"
                 details = files.details(url).values()
-                note = {"about": "", "used": max(map(_modified, details), default=0)}
+                note: Any = {"about": "", "used": max(map(_modified, details), default=0)}
                 with suppress(FileNotFoundError, NotADirectoryError, ValueError):
                     note = files.read_json(f"{url}/about.json")
                 size = sum(facts["size"] for facts in details)

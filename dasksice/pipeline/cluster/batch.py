@@ -41,7 +41,7 @@ def open_client(cluster: Cluster, progress: Progress) -> Iterator[Client]:
         advice = f"look at the queue and the logs in {folder}"
         await_first_worker(client, cluster.patience, advice, lambda: _check_jobs(started, cluster))
         # Not sooner: there were no tasks yet, so adapting would have cancelled the first job.
-        if cluster.min_workers is not None:
+        if cluster.workers and cluster.min_workers is not None:
             started.adapt(minimum=cluster.min_workers, maximum=cluster.workers, wait_count=60)
         yield client
 

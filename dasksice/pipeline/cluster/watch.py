@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from dask.utils import format_time, key_split
 from distributed import Client, Future, KilledWorker
@@ -19,8 +20,9 @@ _RESUME = "Finished work is kept: run the same command again to continue."
 def watching(client: Client, patience: float) -> Iterator[None]:
     """Give up on tasks that have had no worker for `patience` seconds."""
     starved = asyncio.Event()
+    loop: Any = client.loop
     watch = asyncio.run_coroutine_threadsafe(
-        _cancel_when_starved(client, patience, starved), client.loop.asyncio_loop
+        _cancel_when_starved(client, patience, starved), loop.asyncio_loop
     )
     try:
         yield
@@ -66,5 +68,5 @@ async def _cancel_when_starved(client: Client, patience: float, starved: asyncio
                 last_fed = time.monotonic()
             elif time.monotonic() - last_fed > patience:
                 starved.set()
-                futures = [Future(key, client) for key in list(client.futures)]
+                futures: list[Future] = [Future(key, client) for key in list(client.futures)]
                 await client.cancel(futures, asynchronous=True)

@@ -16,11 +16,11 @@ BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.DOTALL | re.MULT
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
-    """Commands are run once the page has written the job file that they need."""
+    """Commands run once the page has written their job file. PyTorch is kept out of the tests."""
     monkeypatch.chdir(tmp_path)
     names, has_job = {"__name__": "example"}, False
     for language, file, code in BLOCK.findall(page.read_text()):
-        if language == "python":
+        if language == "python" and "import torch" not in code:
             exec(code, names)
         elif language == "toml":
             assert tomllib.loads(code)

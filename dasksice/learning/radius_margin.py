@@ -1,6 +1,7 @@
 """The paper's Algorithm 1: level weights that minimise the radius-margin bound."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ Objective = Callable[[Weights], tuple[float, Weights]]
 # The paper's I and tau.
 ITERATIONS = 100
 TOLERANCE = 1e-5
+THINNING = 0.01
 
 
 def fused_kernel(tensors: Sequence[KernelTensor], weights: Weights) -> np.ndarray:
@@ -82,3 +84,17 @@ def minimise(
         options={"maxiter": ITERATIONS, "ftol": TOLERANCE, "maxls": 8},
     )
     return weighting.weights(best), bounds
+
+
+def thinned(objective: Objective, weighting: Weighting, weights: Weights, bound: float) -> Weights:
+    """Weights on as few of the heaviest levels as come within `THINNING` of the `bound`.
+
+    A kernel costs the square of its levels, and neighbouring levels add little to each other.
+    """
+    shares = np.concatenate([block.sum(axis=0) for block in weights])
+    heaviest = np.argsort(-shares, kind="stable").tolist()
+    for count in range(1, np.count_nonzero(shares)):
+        fewer, bounds = minimise(objective, replace(weighting, barred=heaviest[count:]))
+        if bounds[-1] <= (1 + THINNING) * bound:
+            return fewer
+    return weights

@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dasksice.learning.problem import Problem
-from dasksice.learning.radius_margin import Objective, fused_kernel, minimise, radius_margin
+from dasksice.learning.radius_margin import (
+    Objective,
+    fused_kernel,
+    minimise,
+    radius_margin,
+    thinned,
+)
 from dasksice.learning.tensor import KernelTensor
 from dasksice.learning.validation import accuracy, calibrate, held_out_scores
 from dasksice.learning.weightings import Weighting, Weights
@@ -58,8 +64,11 @@ class Tuner:
                 trials.append(self._trial(accuracies, width, weights))
         return max(trials, key=lambda trial: trial.accuracy)
 
-    def tune(self, observe: Callable[[float, Weights], None]) -> Tuned:
-        """Choose the width, learn the weights while `observe` watches, and choose C for them."""
+    def tune(self, observe: Callable[[float, Weights], None], thin: bool) -> Tuned:
+        """Choose the width, learn the weights while `observe` watches, and choose C for them.
+
+        With `thin`, levels that hardly lower the bound are then dropped.
+        """
         learned, candidates = self.weighting.learned, self.weighting.candidates()
         width, cost, weights = self.widths[0], self.costs[0], candidates[0]
         if len(self.widths) > 1 or len(self.costs if learned else candidates) > 1:
@@ -69,6 +78,8 @@ class Tuner:
         if learned:
             objective = self._recalled(radius_margin(tensors, self.problem, cost), width, cost)
             weights, bounds = minimise(objective, self.weighting, observe)
+            if thin:
+                weights = thinned(objective, self.weighting, weights, bounds[-1])
         kernel = fused_kernel(tensors, weights)
         scores = held_out_scores(kernel, self.problem, self.costs)
         trial = self._trial(accuracy(scores, self.problem), width, weights)

@@ -12,6 +12,7 @@ seek out an indefinite kernel. A weighting says which entries of V may be used:
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -24,11 +25,15 @@ Weights = list[np.ndarray]
 
 @dataclass(frozen=True)
 class Weighting:
-    """A scheme over descriptors with these numbers of `levels`; `level` fixes that of `single`."""
+    """A scheme over descriptors with these numbers of `levels`; `level` fixes that of `single`.
+
+    Levels are counted through all the descriptors. Those in `barred` get no weight.
+    """
 
     scheme: Scheme
     levels: Sequence[int]
     level: int | None = None
+    barred: Sequence[int] = ()
 
     @property
     def cross_level(self) -> bool:
@@ -51,11 +56,10 @@ class Weighting:
     def start(self) -> np.ndarray:
         """Parameters that treat all descriptors alike, and all the levels of each."""
         starts = []
-        for count in self.levels:
+        for usable in filter(np.any, self._usable):
             # Equal columns would stay equal, so `m` starts at full rank.
-            mixture = 1 + count * np.eye(count) if self.scheme == "m" else np.ones((count, count))
-            usable = mixture[self._usable(count)]
-            starts.append(usable / usable.sum())
+            mixture = 1 + len(usable) * np.eye(len(usable)) * (self.scheme == "m")
+            starts.append(mixture[usable] / mixture[usable].sum())
         return np.concatenate(starts) / len(starts)
 
     def weights(self, parameters: np.ndarray) -> Weights:
@@ -65,25 +69,31 @@ class Weighting:
     def pull_back(self, parameters: np.ndarray, gradients: Weights) -> np.ndarray:
         """The gradient in the parameters, given that in M."""
         slopes = []
-        for mixture, gradient in zip(self._mixtures(parameters), gradients, strict=True):
+        mixtures = self._mixtures(parameters)
+        for mixture, gradient, usable in zip(mixtures, gradients, self._usable, strict=True):
             directions = _directions(mixture)
             pull = gradient @ directions
             slope = 2 * pull - np.sum(directions * pull, axis=0)
             # An empty column starts to fill as a single level.
             slope[:, ~mixture.any(axis=0)] = gradient.diagonal()[:, None]
-            slopes.append(slope[self._usable(len(mixture))])
+            slopes.append(slope[usable])
         joined, total = np.concatenate(slopes), parameters.sum()
         return (joined - joined @ parameters / total) / total
 
-    def _usable(self, count: int) -> np.ndarray:
-        if not self.cross_level:
-            return np.eye(count, dtype=bool)
-        return np.tile(np.arange(count) < (count if self.scheme == "m" else 1), (count, 1))
+    @cached_property
+    def _usable(self) -> list[np.ndarray]:
+        """For each descriptor, a mask of V."""
+        allowed = ~np.isin(np.arange(sum(self.levels)), self.barred)
+        masks = []
+        for rows in np.split(allowed, np.cumsum(self.levels)[:-1]):
+            columns = rows if self.scheme == "m" else np.arange(len(rows)) == 0
+            masks.append(np.outer(rows, columns) if self.cross_level else np.diag(rows))
+        return masks
 
     def _mixtures(self, parameters: np.ndarray) -> list[np.ndarray]:
         remaining, mixtures = parameters / parameters.sum(), []
-        for count in self.levels:
-            usable, mixture = self._usable(count), np.zeros((count, count))
+        for usable in self._usable:
+            mixture = np.zeros(usable.shape)
             mixture[usable], remaining = np.split(remaining, [usable.sum()])
             mixtures.append(mixture)
         return mixtures

@@ -4,7 +4,7 @@ from hierarchies import distances_of, hierarchies, tensor_of
 
 from dasksice.learning.duels import Duels
 from dasksice.learning.problem import Problem
-from dasksice.learning.radius_margin import fused_kernel, minimise, radius_margin
+from dasksice.learning.radius_margin import fused_kernel, minimise, radius_margin, thinned
 from dasksice.learning.weightings import Weighting
 
 LEARNED = ["beta", "m", "mkl"]
@@ -73,6 +73,19 @@ def test_m_reaches_a_lower_bound_than_beta_when_levels_complement_but_never_meet
     (matrix,), with_m, _ = learn("m", vectors, problem, gamma=0.2)
     assert with_m[-1] < 0.95 * learn("beta", vectors, problem, gamma=0.2)[1][-1]
     assert np.linalg.matrix_rank(matrix, tol=0.05) == 2
+
+
+@pytest.mark.parametrize("scheme", LEARNED)
+def test_thinning_drops_copies_of_a_level_and_keeps_the_bound(scheme):
+    vectors, problem = hierarchies(0)
+    weighting = Weighting(scheme, [4, 1])
+    parts = vectors[:, [2, 2, 2, 2]], vectors[:, :1]
+    tensors = [tensor_of(part, 0.05, weighting.cross_level) for part in parts]
+    objective = radius_margin(tensors, problem, 10)
+    weights, bounds = minimise(objective, weighting)
+    fewer = thinned(objective, weighting, weights, bounds[-1])
+    assert [np.count_nonzero(each[0].sum(axis=0)) for each in (weights, fewer)] == [4, 1]
+    assert objective(fewer)[0] <= 1.01 * bounds[-1]
 
 
 def test_a_constant_level_gets_no_weight():

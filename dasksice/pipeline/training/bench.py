@@ -87,7 +87,8 @@ class Bench:
             engine.publish(EVENT_TOPIC, event)
 
         with self._tuner() as tuner:
-            return tuner.tune(observe)
+            # After a sample come far more rows, on which every level is dear.
+            return tuner.tune(observe, thin=len(self.rows) < len(self.training.rows))
 
     def kernels(self, trial: Trial) -> list[WeightedKernel]:
         return list(map(WeightedKernel, self._bases(trial.width), trial.weights))

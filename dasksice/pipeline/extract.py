@@ -46,8 +46,9 @@ def sample_of(store: SequenceStore, rows: np.ndarray) -> Rows:
     """A few of `rows`, drawn and ordered by their content alone."""
     affordable = int(_SAMPLE_VALUES / sizes(store.entries[rows]).mean())
     count = int(np.clip(affordable, 8, SAMPLE_ROWS))
-    chosen = rows[stratified_sample(np.zeros_like(rows), store.checksums[rows], count)]
-    return store.rows(chosen[np.argsort(store.checksums[chosen])])
+    lots = store.lots(rows)
+    chosen = stratified_sample(np.zeros_like(rows), lots, count)
+    return store.rows(rows[chosen[np.argsort(lots[chosen])]])
 
 
 def identity(descriptor: Descriptor, schema: Schema) -> tuple[Any, ...]:

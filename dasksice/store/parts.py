@@ -16,7 +16,9 @@ READ_AGAIN = "ingest the data again or, if this is in the cache, run `dasksice c
 _FAST_CODEC = BloscCodec(cname="lz4", clevel=1, shuffle="shuffle")
 
 # Where each sequence lies. A series has two dimensions, and 0 for its third.
-ENTRY = np.dtype([("part", "S32"), ("offset", "i8"), ("shape", "i8", 3), ("checksum", "u8")])
+ENTRY = np.dtype(
+    [("part", "S32"), ("offset", "i8"), ("shape", "i8", 3), ("checksum", "u8"), ("contour", "u8")]
+)
 
 
 def write_part(url: str, part: str, sequences: Sequence[np.ndarray]) -> np.ndarray:
@@ -25,7 +27,7 @@ def write_part(url: str, part: str, sequences: Sequence[np.ndarray]) -> np.ndarr
     entries["part"] = part
     entries["offset"] = np.cumsum([0] + [sequence.size for sequence in sequences[:-1]])
     entries["shape"] = [(*sequence.shape, 0)[:3] for sequence in sequences]
-    entries["checksum"] = [checksum(sequence) for sequence in sequences]
+    _hash(entries, sequences)
     values = np.concatenate([sequence.ravel() for sequence in sequences])
     zarr.create_array(
         f"{url}/parts/{part}",
@@ -50,8 +52,16 @@ def window_entries(
     entries = np.full(len(starts), entry)
     entries["offset"] += starts * sequence.shape[1]
     entries["shape"][:, 0] = length
-    entries["checksum"] = [checksum(sequence[start : start + length]) for start in starts]
+    _hash(entries, [sequence[start : start + length] for start in starts])
     return entries
+
+
+def _hash(entries: np.ndarray, sequences: Sequence[np.ndarray]) -> None:
+    """A series' contour is where each channel rises, which no change of unit or zero alters."""
+    entries["checksum"] = [checksum(one) for one in sequences]
+    entries["contour"] = [
+        checksum(one[1:] > one[:-1] if one.ndim == 2 else one) for one in sequences
+    ]
 
 
 def sizes(entries: np.ndarray) -> np.ndarray:

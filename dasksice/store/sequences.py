@@ -17,6 +17,8 @@ from dasksice.store.parts import ENTRY, READ_AGAIN, Rows
 FORMAT = "dasksice-sequences"
 FORMAT_VERSION = 1
 
+_ENTRY_NUMBERS = ("offset", "shape", "checksum", "contour")
+
 
 @dataclass(frozen=True, eq=False)
 class SequenceStore:
@@ -55,6 +57,14 @@ class SequenceStore:
             "counts": dict(self.counts),
         }
 
+    def lots(self, positions: np.ndarray) -> np.ndarray:
+        """Keys to draw these rows by: the same in any units, and shared only by exact copies."""
+        entries = self.entries[positions]
+        distinct = entries["contour"][np.unique(entries["checksum"], return_index=True)[1]]
+        contours, counts = np.unique(distinct, return_counts=True)
+        shared = np.isin(entries["contour"], contours[counts > 1])
+        return np.where(shared, entries["checksum"], entries["contour"])
+
     def rows(self, positions: np.ndarray | slice = slice(None)) -> Rows:
         return Rows(self.url, self.entries[positions])
 
@@ -80,14 +90,14 @@ class SequenceStore:
             raise InputError(damaged)
         entries = np.zeros(len(arrays["offset"]), ENTRY)
         entries["part"] = np.array(header["parts"])[arrays["part"]]
-        for name in ("offset", "shape", "checksum"):
+        for name in _ENTRY_NUMBERS:
             entries[name] = arrays[name]
         return cls._of(url, header, entries, arrays)
 
     def write_index(self, index: str) -> tuple["SequenceStore", dict[str, Any]]:
         """Write the index. Returns the store as it will read back, and the header that lists it."""
         parts, part_numbers = np.unique(self.entries["part"], return_inverse=True)
-        arrays = {name: self.entries[name] for name in ("offset", "shape", "checksum")}
+        arrays = {name: self.entries[name] for name in _ENTRY_NUMBERS}
         arrays["part"] = part_numbers
         arrays |= {f"column{n}": _storable(self.table[name]) for n, name in enumerate(self.table)}
         for name, values in arrays.items():

@@ -56,6 +56,16 @@ def test_a_skeletons_units_and_place_and_the_rows_order_do_not_matter():
     np.testing.assert_allclose(found, scores(clips, labels, "kinect-v1"), atol=0.02)
 
 
+def test_nor_do_units_redraw_the_folds_and_samples_of_ungrouped_rows():
+    clips, labels = list(walks(300, 2, seed=0)), np.arange(300) % 3
+    first, second = (
+        SequenceClassifier("covariance").fit([clip * unit for clip in clips], labels).training_
+        for unit in (1, [57.3, 1e-3])
+    )
+    assert first["validation_accuracy"] == second["validation_accuracy"]
+    np.testing.assert_allclose(first["bounds"][0], second["bounds"][0], rtol=1e-4)
+
+
 def test_each_sensors_unit_does_not_matter():
     clips = [clip for seed in range(3) for clip in walks(14, 3, seed=seed)]
     labels = np.arange(42) // 14

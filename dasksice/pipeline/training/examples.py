@@ -50,7 +50,7 @@ class TrainingSet:
 
     def sample(self) -> np.ndarray:
         """As many rows as the driver can learn weights on, from every class."""
-        labels, keys = self.study.cohort.labels[self.rows], self.study.store.checksums[self.rows]
+        labels, keys = self.study.cohort.labels[self.rows], self.study.store.lots(self.rows)
         count = self.sizing.sample // (1 + self.recipe.mirror)
         return self.rows[stratified_sample(labels, keys, count, self.study.settings.seed)]
 
@@ -59,7 +59,7 @@ class TrainingSet:
         cohort, settings = self.study.cohort, self.study.settings
         labels = np.unique(cohort.labels[rows], return_inverse=True)[1]
         groups = None if cohort.groups is None else cohort.groups[rows]
-        keys = self.study.store.checksums[rows]
+        keys = self.study.store.lots(rows)
         folds = assign_folds(labels, groups, keys, settings.folds, settings.seed)
         copied = np.tile(np.arange(len(rows)), 1 + self.recipe.mirror)
         importance = self.study.importance(rows)[copied]

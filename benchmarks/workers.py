@@ -1,22 +1,29 @@
-"""Two workers against one, and what the scheduler costs for each task."""
+"""Two workers against one, each the better of two runs, and the cost of scheduling a task."""
 
+import shutil
 from functools import partial
 
 from harness import print_table, seconds
-from workbench import workbench
+from workbench import Tables, Workbench, workbench
 
 from dasksice.pipeline.engine import Engine
 
 EMPTY_TASKS = 2000
+
+
+def stages(bench: Workbench, job: Tables) -> dict[str, float]:
+    metrics = bench.run(job, "model.weights=emk", "model.width=5", "model.C=100", cache="cache")
+    shutil.rmtree(bench.folder / "cache")
+    return metrics["seconds"]
+
 
 if __name__ == "__main__":
     taken = {}
     for workers in (1, 2):
         with workbench(workers) as bench:
             job = bench.simulated(2500, 12)
-            taken[workers] = bench.run(job, "model.weights=emk", "model.width=5", "model.C=100")[
-                "seconds"
-            ]
+            runs = [stages(bench, job) for _ in range(2)]
+            taken[workers] = {stage: min(run[stage] for run in runs) for stage in runs[0]}
             empty = partial(Engine(bench.client).map, "empty", abs, range(EMPTY_TASKS))
             overhead = seconds(empty) / EMPTY_TASKS
     print_table(

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from dasksice.descriptors import grids
 from dasksice.descriptors.moments import MomentDescriptor
 from dasksice.features.units import inverse_root
-from dasksice.numerics.spd import vectorise
+from dasksice.numerics.spd import ridge_logarithms
 
 
 class RidgeHierarchy(MomentDescriptor):
@@ -48,12 +48,7 @@ class RidgeHierarchy(MomentDescriptor):
         return self._of_spectrum(*np.linalg.eigh(matrix))
 
     def _of_spectrum(self, values: np.ndarray, axes: np.ndarray) -> np.ndarray:
-        """A ridge moves only the eigenvalues, so one decomposition serves every level."""
-        ridges = np.array(self.grid)[:, None]
-        growths = np.log1p(np.maximum(values, 0) / ridges)
-        logarithms = (axes * growths[:, None, :]) @ axes.T
-        np.einsum("kii->ki", logarithms)[:] += np.log(ridges)
-        return vectorise(logarithms)
+        return ridge_logarithms(values, np.ascontiguousarray(axes), np.array(self.grid, float))
 
 
 class Covariance(RidgeHierarchy):

@@ -11,7 +11,7 @@ from dasksice.descriptors.base import Description, Fitted, SeriesDescriptor
 from dasksice.errors import InputError
 from dasksice.features.frames import Feature, FrameFeatures
 from dasksice.features.schema import Schema
-from dasksice.features.units import about_the_mean, inverse_root, learn_units
+from dasksice.features.units import about_the_mean, learn_units, scale_blocks
 
 # Past this many channels the automatic features are the values alone, as the cost is cubic.
 MANY_CHANNELS = 100
@@ -111,15 +111,9 @@ class MomentDescriptor(SeriesDescriptor):
             columns = about_the_mean(columns)[1]
 
         widths = np.array([block.shape[1] for block in blocks.values()])
-        energies = np.einsum("ij,ij->j", columns, columns) / len(columns)
-        block_energies = np.add.reduceat(energies, widths.cumsum() - widths) / widths
-        block_gains = inverse_root(block_energies, at_zero=1)
-        if self.scale == "correlation":
-            columns *= inverse_root(energies, at_zero=1) / np.sqrt(len(columns))
-        else:
-            columns *= block_gains.repeat(widths) / np.sqrt(len(columns))
+        sizes = scale_blocks(columns, widths, self.scale == "correlation")
         # A change of size moves a block's logarithm in proportion to the root of its width.
-        amplitudes = -np.log(block_gains) * np.sqrt(widths)
+        amplitudes = np.log(sizes) * np.sqrt(widths)
         return columns, amplitudes[[name != "time" for name in blocks]]
 
     def _frame_features(self, schema: Schema) -> FrameFeatures:

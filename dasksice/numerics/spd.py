@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dasksice.errors import InputError
+from dasksice.numerics.jit import jit
 from dasksice.numerics.logarithm import packed_logarithms
 
 
@@ -36,6 +37,31 @@ def log_vectors(precisions: ArrayLike) -> NDArray[np.float32]:
     if not done.all():
         vectors[~done] = vectorise(matrix_log(stack[~done]))
     return vectors.reshape(*squares.shape[:-2], vectors.shape[1])
+
+
+@jit
+def ridge_logarithms(values: np.ndarray, axes: np.ndarray, ridges: np.ndarray) -> np.ndarray:
+    """`vectorise(matrix_log(C + r I))` for each ridge, from the non-zero eigenpairs of C.
+
+    A ridge moves only the eigenvalues, so one decomposition serves them all.
+    """
+    size, rank = axes.shape
+    vectors = np.empty((len(ridges), size * (size + 1) // 2), np.float32)
+    growths, scaled = np.empty(rank), np.empty((size, rank))
+    for level, ridge in enumerate(ridges):
+        for k in range(rank):
+            growths[k] = np.log1p(max(values[k], 0.0) / ridge)
+        for i in range(size):
+            for k in range(rank):
+                scaled[i, k] = axes[i, k] * growths[k]
+        logarithm, floor, start = scaled @ axes.T, np.log(ridge), 0
+        for i in range(size):
+            row, packed = logarithm[i, i:], vectors[level, start:]
+            for j in range(len(row)):
+                packed[j] = np.sqrt(2) * row[j]
+            packed[0] = row[0] + floor
+            start += len(row)
+    return vectors
 
 
 def _as_squares(matrices: ArrayLike) -> NDArray[np.float64]:

@@ -100,7 +100,9 @@ class Engine:
         from distributed import as_completed
 
         assert self.client is not None
-        futures = self.client.get(graph, keys, sync=False)
+        # Dask takes a large graph for data sent by mistake. Ours holds only where each row lies.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
+            futures = self.client.get(graph, keys, sync=False)
         try:
             for future in as_completed(futures, loop=self.client.loop):
                 if future.status != "finished":

@@ -27,6 +27,7 @@ BOUND_EVALUATIONS = 15
 _BYTES_A_SECOND = 1e9
 _SECONDS_A_DUEL_ROW = 4e-6
 _TIMED_ROWS = 5
+_RECORD_BYTES = 64
 # The driver also holds the scheduler, the dashboard and scikit-learn.
 _DRIVER_BYTES = PROCESS_BYTES + 200 * 2**20
 
@@ -129,7 +130,7 @@ class _Planner:
                 examples * min(load / extract.BLOCK_BYTES, 1), self.final.space.capacity.threads
             ),
             task_bytes=2 * extract.BLOCK_BYTES + 16 * row_bytes,
-            disk_bytes=examples * row_bytes,
+            disk_bytes=examples * (row_bytes + 16 * shape.levels + _RECORD_BYTES),
             task_seconds=examples * (each + row_bytes / _BYTES_A_SECOND),
         )
 
@@ -163,7 +164,7 @@ class _Planner:
         loaded = on_driver and (settings.weights != "emk" or stored < MEMO_BYTES)
         return Demand(
             "weights",
-            driver_bytes=sizing.driver_bytes(examples, loaded) + min(stored, MEMO_BYTES),
+            driver_bytes=sizing.driver_bytes(examples, loaded),
             driver_seconds=passes * stored / _BYTES_A_SECOND
             + _duel_seconds(sizing, examples, solves + 2 * learned * BOUND_EVALUATIONS),
         )

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.base import is_classifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dasksice import CovarianceTransformer, SequenceClassifier
@@ -11,9 +12,11 @@ NOT_FOR_SEQUENCES = {
     "check_n_features_in_after_fitting": "sequences differ in length",
     "check_estimators_empty_data_messages": "the ValueError speaks of channels, not features",
     "check_dtype_object": "a cell that is no number is a ValueError, like all bad input",
-    "check_methods_subset_invariance": "float32 products hold to 1e-5, not 1e-7; tested apart",
-    "check_methods_sample_order_invariance": "likewise",
 }
+FLOAT32_KERNEL = dict.fromkeys(
+    ["check_methods_subset_invariance", "check_methods_sample_order_invariance"],
+    "float32 products hold to 1e-5, not 1e-7; tested apart",
+)
 
 
 class OnTables:
@@ -38,7 +41,9 @@ class Transformer(OnTables, CovarianceTransformer):
 
 @parametrize_with_checks(
     [Classifier({"kind": "covariance", "levels": 2}, width=1, C=10), Transformer(levels=2)],
-    expected_failed_checks=lambda estimator: NOT_FOR_SEQUENCES,
+    expected_failed_checks=lambda one: (
+        NOT_FOR_SEQUENCES | (FLOAT32_KERNEL if is_classifier(one) else {})
+    ),
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

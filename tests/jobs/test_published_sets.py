@@ -77,7 +77,8 @@ def test_adhd200(tmp_path):
         ("test", "NYU", 21005, ["0", "1", "pending"], "allSubs_testSet_phenotypic_dx.csv"),
     ]:
         lines = [f"{first + n},5,{diagnosis}" for n, diagnosis in enumerate(diagnoses)]
-        sample_files.write(root / release / table, ["ScanDir ID,Site,DX", *lines])
+        key = "ID" if release == "test" else "ScanDir ID"
+        sample_files.write(root / release / table, [f"{key},Site,DX", *lines])
         for subject in (f"{first + n:07}" for n in range(len(diagnoses))):
             for scan in (f"sfnwmrda{subject}_session_1_rest_{n}" for n in (1, 2)):
                 values = random.normal(size=(60, 116)).round(3).astype(str)

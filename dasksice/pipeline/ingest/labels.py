@@ -69,8 +69,11 @@ def labelled(
     """The store as `data` sees it. `spent` entries of the exclusion list named unread files."""
     store = _without_excluded(store, data, progress, spent)
     table = store.table
+    joined: dict[str, pd.Series] = {}
     for join in data.join:
-        table = _joined(table, join, progress)
+        for name, column in _joined(table, join, progress).items():
+            joined[name] = _over(column, joined[name]) if name in joined else column
+        table = table.assign(**joined)
     table = spelt_as(table, data.named_columns)
     if data.intervals:
         if not store.origin.get("windows"):
@@ -154,7 +157,8 @@ def _read_tables(location: str, heading: str | None) -> pd.DataFrame:
     return stacked([pd.DataFrame(table, dtype=object) for table in tables])
 
 
-def _joined(table: pd.DataFrame, join: Join, progress: Progress) -> pd.DataFrame:
+def _joined(table: pd.DataFrame, join: Join, progress: Progress) -> dict[str, pd.Series]:
+    """The columns that a joined table has for these rows."""
     other = _read_tables(join.file, join.on)
     key = column_of(other, join.on, join.file) if join.on else other.iloc[:, 0]
     names = (
@@ -193,7 +197,13 @@ def _joined(table: pd.DataFrame, join: Join, progress: Progress) -> pd.DataFrame
     other = spelt_as(other, list(table)).reindex(found).set_axis(table.index)
     own_columns = WINDOW_COLUMNS if set(WINDOW_COLUMNS) <= set(table) else ()
     other = other.drop(columns=["id", join.to or "id", *own_columns], errors="ignore")
-    return table.assign(**{name: _without_codes(other[name], join.missing) for name in other})
+    return {name: _without_codes(other[name], join.missing) for name in other}
+
+
+def _over(later: pd.Series, earlier: pd.Series) -> pd.Series:
+    """A later table leaves an earlier one's value wherever it has none itself."""
+    cells = texts(later)
+    return typed(pd.Series(np.where(cells == "", texts(earlier), cells), later.index))
 
 
 def _without_codes(column: pd.Series, codes: Sequence[float | str]) -> pd.Series:

@@ -67,7 +67,7 @@ def run(
         with space.engine.timed("report"):
             files.write_bytes(folder / "report.html", report.run_page(space, outcome).encode())
             recorded.close()
-        metrics["seconds"] = {stage: round(time, 3) for stage, time in space.engine.seconds.items()}
+        metrics["seconds"] = space.engine.rounded_seconds()
         files.write_json(folder / "metrics.json", metrics)
     return metrics
 
@@ -91,7 +91,7 @@ def sweep(
     recording = Recording(progress or Progress())
     with workspace(shared, client, cluster, recording) as space:
         results = run_points(space, grid)
-        seconds = {stage: round(time, 3) for stage, time in space.engine.seconds.items()}
+        seconds = space.engine.rounded_seconds()
     summary = summarise_sweep(results) | {
         "warnings": redact(recording.warnings),
         "seconds": seconds,

@@ -80,6 +80,10 @@ class Engine:
             nested = sum(self.seconds.values()) - charged
             self.seconds[stage] += time.perf_counter() - start - nested
 
+    def rounded_seconds(self) -> dict[str, float]:
+        """The time by stage so far, as results record it."""
+        return {stage: round(seconds, 3) for stage, seconds in self.seconds.items()}
+
     def publish(self, topic: str, message: dict[str, Any]) -> None:
         """Publish a Dask event, for `client.get_events(topic)` and the dashboard's event log."""
         if self.client is not None:

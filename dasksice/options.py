@@ -1,12 +1,14 @@
 """The base of every validated group of settings."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from dasksice.errors import InputError, unknown
+
+Item = TypeVar("Item")
 
 
 class Options(BaseModel):
@@ -35,6 +37,9 @@ class Options(BaseModel):
 def listed(given: Any) -> Any:
     """Let one value stand for a list of one."""
     return given if isinstance(given, list | tuple) else [given]
+
+
+Several = Annotated[tuple[Item, ...], BeforeValidator(listed)]
 
 
 def _describe(fault: ErrorDetails, place: str) -> str:

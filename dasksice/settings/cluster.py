@@ -4,7 +4,6 @@ import datetime
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -20,6 +19,7 @@ from pydantic import (
 
 from dasksice.errors import unknown
 from dasksice.options import Options
+from dasksice.settings.locations import anchor
 
 ADDRESS_VARIABLE = "DASK_SCHEDULER_ADDRESS"
 
@@ -110,13 +110,8 @@ class Cluster(Options):
         paths = {key: getattr(self, key) for key in (*_TLS_FILES, "scheduler_file")}
         if self.is_batch:
             paths["folder"] = self.folder or "dask-workers"
-        return self.model_copy(
-            update={
-                key: str((folder / Path(path).expanduser()).absolute())
-                for key, path in paths.items()
-                if path
-            }
-        )
+        given = {key: anchor(path, folder) for key, path in paths.items() if path}
+        return self.model_copy(update=given)
 
     @model_validator(mode="before")
     @classmethod

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import (
     BeforeValidator,
@@ -17,19 +17,14 @@ from pydantic import (
 
 from dasksice.errors import unknown
 from dasksice.features.skeletons import SkeletonSpec
-from dasksice.options import Options, listed
+from dasksice.options import Options, Several, listed
 from dasksice.readers import make_reader, reader_class
 from dasksice.readers.base import Reader
+from dasksice.settings.locations import Location, anchor
 from dasksice.settings.split import Value, Values
-
-Item = TypeVar("Item")
 
 _SECONDS = {"ms": 1e-3, "s": 1.0, "min": 60.0}
 _DURATION = re.compile(rf"(\d+\.?\d*|\.\d+) ?({'|'.join(_SECONDS)})")
-
-
-def _as_text(given: Any) -> Any:
-    return os.fspath(given) if isinstance(given, os.PathLike) else given
 
 
 def _check_span(given: Any) -> Any:
@@ -39,8 +34,6 @@ def _check_span(given: Any) -> Any:
     return given
 
 
-Location = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
-Several = Annotated[tuple[Item, ...], BeforeValidator(listed)]
 Span = Annotated[StrictInt | str, BeforeValidator(_check_span)]
 
 
@@ -68,6 +61,11 @@ class Join(Options):
     to: str | None = Field(None, description="The store's column of keys; by default the ids")
     columns: Several[str] = Field((), description="The columns to take; by default all")
     missing: Several[float | str] = Field((), description="Codes for a missing value")
+
+
+def join_tables(given: Any) -> list[Any]:
+    """The value of `join` as a list of tables. A bare file is short for `{ file = ... }`."""
+    return [{"file": one} if isinstance(one, str | Path) else one for one in listed(given)]
 
 
 class Intervals(Options):
@@ -123,7 +121,7 @@ class Data(Reading):
     prefix: str = Field("", description="Put before every id")
     skip_bad: bool = Field(False, description="Leave out bad files, with a warning")
 
-    join: Several[Join] = ()
+    join: Annotated[tuple[Join, ...], BeforeValidator(join_tables)] = ()
     intervals: Intervals | None = None
     exclude: Location | tuple[str | int, ...] = Field((), description="Ids, or a file of them")
     where: dict[str, Bounds | Values] = Field({}, description="Keep the rows with these values")
@@ -146,11 +144,6 @@ class Data(Reading):
         if isinstance(fields.setdefault("options", {}), Mapping):
             fields["options"] = {**fields["options"], **options}
         return fields
-
-    @field_validator("join", mode="before")
-    @classmethod
-    def _allow_a_bare_file(cls, given: Any) -> Any:
-        return [{"file": one} if isinstance(one, str | Path) else one for one in listed(given)]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -184,23 +177,20 @@ class Data(Reading):
     def anchored(self, folder: str | os.PathLike[str]) -> "Data":
         """The same settings, with relative paths taken from `folder`."""
 
-        def anchor(location: str) -> str:
-            if "://" in location:
-                return location
-            if "://" in str(folder):
-                return f"{str(folder).rstrip('/')}/{location}"
-            return os.path.normpath(Path(folder).absolute() / Path(location).expanduser())
-
         def with_file(table: Join | Intervals) -> Any:
-            return table.model_copy(update={"file": anchor(table.file)})
+            return table.model_copy(update={"file": anchor(table.file, folder)})
 
-        update = {
-            "store": self.store and anchor(self.store),
-            "source": tuple(map(anchor, self.source)),
+        update: dict[str, Any] = {
+            "store": self.store and anchor(self.store, folder),
+            "source": tuple(anchor(source, folder) for source in self.source),
             "join": tuple(map(with_file, self.join)),
             "intervals": self.intervals and with_file(self.intervals),
-            "exclude": anchor(self.exclude) if isinstance(self.exclude, str) else self.exclude,
         }
+        if isinstance(self.exclude, str):
+            update["exclude"] = anchor(self.exclude, folder)
+        if self.source:
+            paths = {key: str(value) for key, value in self.reader() if isinstance(value, Path)}
+            update["options"] = self.options | {key: anchor(paths[key], folder) for key in paths}
         return self.model_copy(update=update)
 
 

@@ -6,24 +6,22 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import fsspec
-from pydantic import BeforeValidator, Field, StrictInt
+from pydantic import Field, StrictInt
 
 from dasksice.descriptors import AnyDescriptor
 from dasksice.errors import InputError
-from dasksice.options import Options, listed
+from dasksice.options import Options, Several
 from dasksice.settings.cluster import Cluster
 from dasksice.settings.data import Data
+from dasksice.settings.locations import anchor
 from dasksice.settings.model import ModelSettings
 from dasksice.settings.overrides import apply_overrides
 from dasksice.settings.split import Split
 
 MAX_JOB_BYTES = 2**24
-
-
-Descriptors = Annotated[tuple[AnyDescriptor, ...], BeforeValidator(listed)]
 
 
 class CacheSettings(Options):
@@ -37,7 +35,7 @@ class Evaluation(Options):
 class Method(Options):
     """What a job and an estimator both say. With no descriptor, the default recipe is used."""
 
-    descriptor: Descriptors = ()
+    descriptor: Several[AnyDescriptor] = ()
     model: ModelSettings = ModelSettings()
 
 
@@ -88,11 +86,7 @@ class JobFile:
 
     def cache(self) -> str:
         path = CacheSettings.parse(self.tables.get("cache", {}), f"{self.name}: cache").path
-        if "://" in path:
-            return path.rstrip("/")
-        if "://" in self.folder and not Path(path).is_absolute():
-            return f"{self.folder}/{path}".rstrip("/")
-        return os.path.normpath(self.folder / Path(path).expanduser())
+        return anchor(path, self.folder).rstrip("/")
 
     def job(self) -> Job:
         """The validated job, with every location absolute."""

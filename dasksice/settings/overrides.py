@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any
 
 from dasksice.errors import InputError
+from dasksice.settings.data import join_tables
 
 
 def apply_overrides(table: dict[str, Any], assignments: Iterable[str]) -> dict[str, Any]:
@@ -42,6 +43,8 @@ def _assign(node: Any, path: list[str], value: Any, key: str) -> None:
     if not rest:
         node[index] = deepcopy(value)
     elif isinstance(node, dict):
+        if step == "join" and isinstance(node.get(step), str | list):
+            node[step] = join_tables(node[step])
         _assign(node.setdefault(step, {}), rest, value, key)
     else:
         _assign(node[index], rest, value, key)

@@ -5,20 +5,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
 
-from dasksice.options import Options
+from dasksice.options import Options, Several, listed
 
 Value = str | bool | int | float
 
 
-def _listed(given: Any) -> Any:
-    """Allow one value for a list of one, and TOML's bare dates for their text."""
-    values = given if isinstance(given, list | tuple) else [given]
+def _plain_values(given: Any) -> Any:
+    """TOML's bare dates stand for their text."""
+    values = listed(given)
     if not all(isinstance(value, Value | date) for value in values):
         raise ValueError("give text, numbers or true or false")
     return [value.isoformat() if isinstance(value, date) else value for value in values]
 
 
-Values = Annotated[tuple[Value, ...], BeforeValidator(_listed), Field(min_length=1)]
+Values = Annotated[tuple[Value, ...], BeforeValidator(_plain_values), Field(min_length=1)]
 Selection = Annotated[dict[str, Values], Field(min_length=1)]
 
 PROTOCOLS = ("test", "train", "folds", "leave_out", "repeats", "forward")
@@ -43,9 +43,7 @@ class Split(Options):
     repeats: StrictInt | None = Field(None, ge=1, description="Random group splits")
     forward: str | None = Field(None, min_length=1, description="A column of times to follow")
 
-    stratify: Annotated[tuple[str, ...], BeforeValidator(_listed)] = Field(
-        (), description="Columns to balance as well as the label"
-    )
+    stratify: Several[str] = Field((), description="Columns to balance as well as the label")
     test_share: float = Field(0.5, gt=0, lt=1, description="The share of groups a repeat scores")
     steps: StrictInt = Field(4, ge=1, description="How many periods `forward` scores")
     gap: float = Field(0.0, ge=0, description="Time left unused before each scored period")

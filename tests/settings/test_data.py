@@ -2,6 +2,7 @@ import pytest
 
 from dasksice import InputError
 from dasksice.settings.data import Data
+from dasksice.settings.overrides import apply_overrides
 
 SOURCE = {"source": "raw", "format": "table"}
 
@@ -25,6 +26,22 @@ def test_only_relative_paths_are_anchored(tmp_path):
     assert data.source == (str(tmp_path / "raw"), "/abs", "s3://b/c")
     assert data.join[0].file == str(tmp_path.parent / "p.tsv")
     assert data.exclude == str(tmp_path / "bad.txt")
+
+
+def test_a_path_among_the_formats_options_is_anchored_too(tmp_path):
+    data = Data.parse({"source": "raw", "format": "amc", "asf": "bodies"}).anchored(tmp_path)
+    assert data.reader().asf == tmp_path / "bodies"
+
+
+def test_an_absolute_path_stays_local_in_a_job_at_a_url():
+    data = Data.parse(SOURCE | {"source": ["raw", "/abs"]}).anchored("memory://jobs")
+    assert data.source == ("memory://jobs/raw", "/abs")
+
+
+@pytest.mark.parametrize("join", ["p.tsv", ["p.tsv"], {"file": "p.tsv"}])
+def test_a_key_can_be_set_however_the_join_is_written(join):
+    (table,) = Data.parse(apply_overrides(SOURCE | {"join": join}, ["join.on=File name"])).join
+    assert (table.file, table.on) == ("p.tsv", "File name")
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, StrictBool, StrictInt, field_validator
+from pydantic import Field, StrictBool, StrictInt, field_validator
 
 from dasksice.errors import InputError
-from dasksice.options import listed
+from dasksice.options import Several
 from dasksice.readers.base import Reader, Record
 from dasksice.readers.limits import check_shape
 from dasksice.readers.table import clock, parquet
@@ -21,9 +21,6 @@ from dasksice.readers.table.sheets import Sheet, parquet_sheet, text_sheet
 from dasksice.readers.text import quoted, read_text
 
 Selection = slice | np.ndarray
-
-Columns = Annotated[tuple[StrictInt | str, ...], BeforeValidator(listed)]
-Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
 # Tables that BIDS and other layouts keep beside their series.
 _NOT_SERIES = ("participants.tsv", "_events.tsv", "_scans.tsv", "_sessions.tsv", "readme.txt")
@@ -40,14 +37,14 @@ class Table(Reader):
         None, description="Whether there is a header, or the number of its line"
     )
     rows: Literal["frames", "channels"] = "frames"
-    id: Columns | None = Field(None, description="The columns that tell sequences apart")
+    id: Several[StrictInt | str] | None = Field(None, description="Columns that name sequences")
     time: Literal[False] | StrictInt | str | None = None
     time_unit: Literal["s", "ms", "us", "ns", "min"] | None = None
     time_format: str | None = Field(None, description="For strptime")
     sort: bool = Field(False, description="Put each sequence's rows in order of time")
-    columns: Names = Field((), description="Columns that describe, such as a numeric label")
-    ignore: Columns = ()
-    missing: Names = Field((), description="Further words for a missing value")
+    columns: Several[str] = Field((), description="Columns that describe, such as a numeric label")
+    ignore: Several[StrictInt | str] = ()
+    missing: Several[str] = Field((), description="Further words for a missing value")
     guess: bool = Field(True, description="Know index, time, id and label columns by their names")
 
     patterns = ("*.csv", "*.tsv", "*.txt", "*.dat", "*.1D", "*.parquet", "*.pq")

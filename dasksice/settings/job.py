@@ -68,13 +68,16 @@ class JobFile:
         try:
             with fsspec.open(url, "rt", encoding="utf-8-sig") as file:
                 text = file.read(MAX_JOB_BYTES + 1)
-            if len(text) > MAX_JOB_BYTES:
-                raise InputError(f"{name}: a job file is at most {MAX_JOB_BYTES // 2**20} MB")
-            return cls(tomllib.loads(text), url.replace(os.sep, "/").rpartition("/")[0], name)
         except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
             raise InputError(f"{name}: there is no such job file") from None
         except UnicodeDecodeError:
             raise InputError(f"{name} is not UTF-8 text; save the job file as UTF-8") from None
+        except (ImportError, ValueError) as error:  # No file system serves the URL.
+            raise InputError(f"{name}: {error}") from None
+        if len(text) > MAX_JOB_BYTES:
+            raise InputError(f"{name}: a job file is at most {MAX_JOB_BYTES // 2**20} MB")
+        try:
+            return cls(tomllib.loads(text), url.replace(os.sep, "/").rpartition("/")[0], name)
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{name} is not valid TOML: {error}") from None
 

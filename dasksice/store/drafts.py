@@ -12,7 +12,7 @@ import numpy as np
 from dasksice.errors import InputError, RunError
 from dasksice.store import files
 from dasksice.store.parts import write_part
-from dasksice.store.sequences import SequenceStore, read_header
+from dasksice.store.sequences import SequenceStore, is_sound, read_header
 
 _FOLDERS = ("parts", "indexes")
 
@@ -40,15 +40,18 @@ class Draft:
         """Make `store` what readers see, and remove what it replaces."""
         store, header = store.write_index(self.stamp)
         replaced = read_header(self.url)
-        if (replaced and replaced["index"]) != self.base_index:
+        if _index_of(replaced) != self.base_index:
             raise ChangedMeanwhile(f"another process changed {self.url} meanwhile; try again")
         files.write_group(self.url, header)
         self._sweep(_listed(replaced))
         return store
 
     def _sweep(self, replaced: set[str]) -> None:
-        listed = _listed(read_header(self.url))
-        abandoned = f"{int(time.time()) - _ABANDONED_SECONDS:010x}"
+        header = read_header(self.url)
+        listed = _listed(header)
+        # A damaged header may have lost the name of a part that is in use.
+        cutoff = 0 if header and not is_sound(header) else int(time.time()) - _ABANDONED_SECONDS
+        abandoned = f"{cutoff:010x}"
         for folder in _FOLDERS:
             for name in set(files.children(f"{self.url}/{folder}")) - listed:
                 if name in replaced or name.startswith(self.stamp) or name < abandoned:
@@ -65,7 +68,7 @@ def drafting(location: files.Location, may_exist: bool) -> Iterator[Draft]:
     if not header and not _is_free(url):
         raise InputError(f"{url} exists and is not a sequence store; choose another place")
     stamp = f"{int(time.time()):010x}{secrets.token_hex(5)}"
-    draft = Draft(url, stamp, header["index"] if header else None)
+    draft = Draft(url, stamp, _index_of(header))
     try:
         yield draft
     except BaseException:
@@ -85,5 +88,9 @@ def _is_free(url: str) -> bool:
     return set(names) <= set(_FOLDERS) and all(made_here) and not foreign
 
 
+def _index_of(header: dict[str, Any] | None) -> str | None:
+    return None if header is None else str(header.get("index"))
+
+
 def _listed(header: dict[str, Any] | None) -> set[str]:
-    return {header["index"], *header["parts"]} if header else set()
+    return {header["index"], *header["parts"]} if header and is_sound(header) else set()

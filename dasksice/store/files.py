@@ -14,6 +14,9 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from dasksice.errors import InputError
+from dasksice.store.redaction import redact
+
 Location = str | os.PathLike[str]
 
 
@@ -23,23 +26,34 @@ def absolute(location: Location) -> str:
     return text.rstrip("/") if "://" in text else str(Path(text).expanduser().absolute())
 
 
+def resolve(url: str) -> tuple[fsspec.AbstractFileSystem, str]:
+    """The file system of a URL, and the path within it."""
+    try:
+        filesystem, path = fsspec.url_to_fs(url)
+    except (ImportError, ValueError) as error:
+        raise InputError(redact(f"{url}: {error}")) from None
+    # Other processes write here too, so a remembered listing cannot be trusted.
+    filesystem.invalidate_cache()
+    return filesystem, path
+
+
 def is_local(url: str) -> bool:
-    return isinstance(fsspec.url_to_fs(url)[0], LocalFileSystem)
+    return isinstance(resolve(url)[0], LocalFileSystem)
 
 
 def exists(url: str) -> bool:
-    filesystem, path = _fresh(url)
+    filesystem, path = resolve(url)
     return bool(filesystem.exists(path))
 
 
 def free_bytes(url: str) -> float:
     """The room left beside a folder that exists. Object stores have no limit."""
-    return shutil.disk_usage(_fresh(url)[1]).free if is_local(url) else math.inf
+    return shutil.disk_usage(resolve(url)[1]).free if is_local(url) else math.inf
 
 
 def children(url: str) -> list[str]:
     """The names inside a folder; none if there is no such folder."""
-    filesystem, path = _fresh(url)
+    filesystem, path = resolve(url)
     try:
         return sorted(name.rsplit("/", 1)[-1] for name in filesystem.ls(path, detail=False))
     except FileNotFoundError:
@@ -48,30 +62,30 @@ def children(url: str) -> list[str]:
 
 def details(url: str) -> dict[str, dict[str, Any]]:
     """What the file system knows of every file below `url`, by relative path."""
-    filesystem, path = _fresh(url)
+    filesystem, path = resolve(url)
     found = filesystem.find(path, detail=True)
     return {name.removeprefix(path).lstrip("/"): facts for name, facts in found.items()}
 
 
 def remove(url: str) -> None:
-    filesystem, path = _fresh(url)
+    filesystem, path = resolve(url)
     if filesystem.exists(path):
         filesystem.rm(path, recursive=True)
 
 
 def read_bytes(url: str) -> bytes:
-    filesystem, path = _fresh(url)
+    filesystem, path = resolve(url)
     return bytes(filesystem.cat_file(path))
 
 
 def size(url: str) -> int:
-    filesystem, path = _fresh(url)
+    filesystem, path = resolve(url)
     return int(filesystem.size(path))
 
 
 def read_into(url: str, target: memoryview, start: int = 0) -> int:
     """Fill `target` from the file's bytes at `start`, and say how many there were."""
-    filesystem, path = _fresh(url)
+    filesystem, path = resolve(url)
     with filesystem.open(path, "rb", cache_type="none") as file:
         file.seek(start)
         return int(file.readinto(target))
@@ -79,7 +93,7 @@ def read_into(url: str, target: memoryview, start: int = 0) -> int:
 
 def write_bytes(url: str, content: bytes | memoryview) -> None:
     """Replace a file in one step, so that no reader ever sees a part of it."""
-    filesystem, path = _fresh(url)
+    filesystem, path = resolve(url)
     if not is_local(url):
         filesystem.pipe_file(path, bytes(content))
         return
@@ -136,10 +150,3 @@ def scratch(parent: str | None = None) -> Iterator[str]:
         yield url
     finally:
         remove(url)
-
-
-def _fresh(url: str) -> tuple[fsspec.AbstractFileSystem, str]:
-    filesystem, path = fsspec.url_to_fs(url)
-    # Other processes write here too, so a remembered listing cannot be trusted.
-    filesystem.invalidate_cache()
-    return filesystem, path

@@ -76,6 +76,8 @@ class SequenceStore:
             raise InputError(f"{url} is not a sequence store; make one with `dasksice ingest`")
         if header.get("version", 0) > FORMAT_VERSION:
             raise InputError(f"{url} was written by a later dasksice; upgrade to open it")
+        if not is_sound(header):
+            raise InputError(f"{url}/zarr.json is damaged; {READ_AGAIN}")
         damaged = f"the index of {url} is damaged; {READ_AGAIN}"
         try:
             arrays = {
@@ -115,6 +117,7 @@ class SequenceStore:
             "counts": dict(self.counts),
             "origin": dict(self.origin),
         }
+        header["seal"] = fingerprint(header)
         return self._of(self.url, header, self.entries, arrays), header
 
     @classmethod
@@ -129,6 +132,12 @@ class SequenceStore:
 def read_header(url: str) -> dict[str, Any] | None:
     """The attributes of the store at `url`, or None if there is none."""
     return files.read_group(url, FORMAT)
+
+
+def is_sound(header: Mapping[str, Any]) -> bool:
+    """Whether the header is as it was written, by its seal."""
+    content = {key: value for key, value in header.items() if key != "seal"}
+    return header.get("seal") in (None, fingerprint(content))
 
 
 def _storable(column: pd.Series) -> np.ndarray:

@@ -36,6 +36,11 @@ def test_a_faulty_file_is_named_with_its_cause(tmp_path, content, message):
         JobFile.read(tmp_path / "job.toml").job()
 
 
+def test_a_url_of_no_known_kind_is_refused():
+    with pytest.raises(InputError, match="Protocol not known: nowhere"):
+        JobFile.read("nowhere://job.toml")
+
+
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.name)
 def test_every_shipped_job_is_valid_at_every_point(path):
     file = JobFile.read(path)

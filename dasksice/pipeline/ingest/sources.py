@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from fnmatch import translate
 from pathlib import Path
 
-import fsspec
-
 from dasksice.errors import InputError, some
 from dasksice.readers.base import Reader
 from dasksice.store import files
@@ -90,8 +88,7 @@ def is_remote(location: str) -> bool:
 
 def remote_listing(url: str) -> dict[str, str]:
     """A mark of the present content of each file that a URL stands for."""
-    filesystem, path = fsspec.url_to_fs(url)
-    filesystem.invalidate_cache()
+    filesystem, path = files.resolve(url)
     try:
         places = filesystem.glob(path) if "*" in path else [path]
         found = sorted(name for place in places for name in filesystem.find(place))
@@ -104,7 +101,7 @@ def remote_listing(url: str) -> dict[str, str]:
 
 
 def _fetch(url: str, folder: Path) -> str:
-    filesystem, path = fsspec.url_to_fs(url)
+    filesystem, path = files.resolve(url)
     names = [name for name in remote_listing(url) if ".." not in name.split("/")]
     copies = [folder / name.lstrip("/") for name in names]
     for copy in copies:

@@ -1,4 +1,5 @@
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -123,6 +124,31 @@ def test_a_lost_or_garbled_chunk_is_noticed(tmp_path, chunk, content):
     path.write_bytes(content) if content else path.unlink()
     with pytest.raises(InputError, match="damaged"):
         SequenceStore.open(tmp_path / "s").rows().read()
+
+
+@pytest.mark.parametrize("damage", [("channel1", "channel7"), ('"index"', '"imdex"')])
+def test_a_damaged_header_is_not_believed_but_may_be_overwritten(tmp_path, damage):
+    header = Path(write_store(tmp_path / "s", SEQUENCES).url, "zarr.json")
+    header.write_text(header.read_text().replace(*damage))
+    with pytest.raises(InputError, match=r"zarr\.json is damaged"):
+        SequenceStore.open(tmp_path / "s")
+    assert_holds(write_store(tmp_path / "s", SEQUENCES[:1], overwrite=True), SEQUENCES[:1])
+
+
+def test_an_old_part_that_a_damaged_header_misspells_is_not_swept_away(tmp_path, monkeypatch):
+    part = write_store(tmp_path / "s", SEQUENCES).entries["part"][0].decode()
+    header = tmp_path / "s/zarr.json"
+    header.write_text(header.read_text().replace(part, part[:-1] + "x"))
+    before = listing(tmp_path)
+    monkeypatch.setattr("dasksice.store.drafts._ABANDONED_SECONDS", -60)
+    with pytest.raises(InputError, match="damaged"):
+        write_store(tmp_path / "s", SEQUENCES, append=True)
+    assert listing(tmp_path) == before
+
+
+def test_a_url_of_no_known_kind_is_refused_without_its_password():
+    with pytest.raises(InputError, match=r"nowhere://\*\*\*@s: Protocol not known"):
+        write_store("nowhere://me:hush@s", SEQUENCES)
 
 
 def test_a_stream_is_never_held_whole(tmp_path):

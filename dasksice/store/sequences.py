@@ -118,7 +118,7 @@ class SequenceStore:
             "origin": dict(self.origin),
         }
         header["seal"] = fingerprint(header)
-        return self._of(self.url, header, self.entries, arrays), header
+        return SequenceStore._of(self.url, header, self.entries, arrays), header
 
     @classmethod
     def _of(

@@ -12,7 +12,8 @@ from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Skeleton, resolve_skeleton
 from dasksice.pipeline.engine import Engine
-from dasksice.pipeline.ingest.assembly import appended, assemble, tell_counts, unseen_in
+from dasksice.pipeline.ingest.appending import appended, unseen_in
+from dasksice.pipeline.ingest.assembly import assemble, tell_counts
 from dasksice.pipeline.ingest.batches import BatchWriter
 from dasksice.pipeline.ingest.building import writing
 from dasksice.pipeline.ingest.channels import Kind, alignment
@@ -55,10 +56,13 @@ def write_store(
             row = {"id": number + len(old or ())}
             writer.add(_record(sequence, number, names), f"sequence {number}", row)
         expected = (old.schema, "the store") if old else None
-        store = assemble(draft, [writer.finish()], engine, expected=expected)
-        store = replace(store, table=_with_ids(columns, store.table["id"]))
+        read = assemble(draft, [writer.finish()], engine, expected=expected)
+        store: SequenceStore = replace(read, table=_with_ids(columns, read.table["id"]))
+        if old:
+            tallies = dict(zip(store.table["id"], read.tallies.values(), strict=True))
+            store = unseen_in(old, store, tallies, engine.progress)
         tell_counts(store.counts, engine.progress)
-        return draft.commit(appended(old, unseen_in(old, store, engine.progress)) if old else store)
+        return draft.commit(appended(old, store) if old else store)
 
 
 def conform(sequences: Iterable[Any], schema: Schema) -> list[np.ndarray]:

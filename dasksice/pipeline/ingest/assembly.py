@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
@@ -14,9 +14,17 @@ import pandas as pd
 from dasksice.errors import InputError, some
 from dasksice.features.schema import Schema
 from dasksice.pipeline.engine import Engine
-from dasksice.pipeline.ingest.batches import OWN_ID, PART_BYTES, WINDOW, Batch, Portion
+from dasksice.pipeline.ingest.batches import (
+    OWN_ID,
+    PART_BYTES,
+    WINDOW,
+    Batch,
+    Portion,
+    Tally,
+    total,
+)
 from dasksice.pipeline.ingest.channels import alignment, is_named
-from dasksice.pipeline.ingest.columns import stacked, texts, typed
+from dasksice.pipeline.ingest.columns import stacked, texts
 from dasksice.pipeline.progress import Progress
 from dasksice.readers.names import name_key
 from dasksice.store.drafts import Draft
@@ -29,6 +37,13 @@ _FAULTS_SHOWN = 200
 _CLOCK_STEPS = 8
 
 
+@dataclass(frozen=True, eq=False)
+class Assembled(SequenceStore):
+    """An uncommitted store. `tallies` has each sequence's or recording's share of `counts`."""
+
+    tallies: Mapping[str, Tally]
+
+
 def assemble(
     draft: Draft,
     batches: Sequence[Batch],
@@ -37,17 +52,17 @@ def assemble(
     expected: tuple[Schema, str] | None = None,
     skip_bad: bool | None = None,
     refuse_clocks: bool = False,
-) -> SequenceStore:
-    """The batches as an uncommitted store.
+) -> Assembled:
+    """The batches as one store.
 
     They must fit the schema that is `expected`, by whom it names, or else the commonest one.
     `skip_bad` is None where skipping is not on offer.
     """
     portions = [portion for batch in batches for portion in batch.portions]
     faults = [fault for batch in batches for fault in batch.faults]
-    counts = sum((part.counts for part in batches), Counter[str]())
+    counts = total(batch.counts for batch in batches)
     if not portions:
-        _report(faults, skip_bad and False, engine.progress)
+        _report(faults, None, engine.progress)
         short = "no recording is as long as one window, between its gaps in time"
         raise InputError(short if counts else "there are no sequences")
     schema, owner = expected or _commonest(portions)
@@ -62,7 +77,7 @@ def assemble(
             fitting.append((portion, order))
         except InputError as error:
             faults += [f"{place}: {error}, unlike {owner}" for place in portion.places]
-    _report(faults, skip_bad and bool(fitting), engine.progress)
+    _report(faults, skip_bad if fitting else None, engine.progress)
     if empty := [place for batch in batches for place in batch.empty]:
         engine.progress.warn(f"no frame has a skeleton in {some(empty)}; consider excluding it")
     moves = [(portion.entries, order) for portion, order in fitting if order]
@@ -70,52 +85,17 @@ def assemble(
     entries = np.concatenate([next(moved) if order else one.entries for one, order in fitting])
     if refuse_clocks and (entries["shape"][:, 0] - 1).sum() >= _CLOCK_STEPS:
         _refuse_clocks(schema, [one.rising[order or slice(None)] for one, order in fitting])
-    counts = sum(
-        (portion.counts for portion, _ in fitting), counts + Counter({SKIPPED: len(faults)})
-    )
-    table = _identified(stacked([portion.table for portion, _ in fitting]))
+    table, names = _identified(stacked([portion.table for portion, _ in fitting]))
+    tallies = dict(zip(names, (one for part, _ in fitting for one in part.tallies), strict=True))
+    counts = total([counts, {SKIPPED: len(faults)}, *tallies.values()])
     origin = {"timed": any(batch.timed for batch in batches)}
-    return SequenceStore(draft.url, schema, entries, table, dict(counts), origin)
-
-
-def unseen_in(old: SequenceStore, new: SequenceStore, progress: Progress) -> SequenceStore:
-    """The new rows, less those that the old store has already."""
-    at = pd.Index(old.table["id"]).get_indexer(new.table["id"])
-    again = at >= 0
-    if (changed := again & (old.checksums[at] != new.checksums)).any():
-        raise InputError(
-            f"{old.url} already has other sequences with the ids {some(new.table['id'][changed])}; "
-            "give the new ones other ids, or a `prefix`"
-        )
-    if again.any():
-        progress.warn(f"{again.sum():,} sequences are in the store already, and stay as they were")
-    return replace(new, entries=new.entries[~again], table=new.table[~again])
-
-
-def appended(old: SequenceStore, new: SequenceStore) -> SequenceStore:
-    """The old rows and then the new ones."""
-    if not len(new):
-        return old
-    table = stacked([old.table.astype(object), new.table.astype(object)])
-    numeric = {name for one in (old, new) for name in one.table.select_dtypes("number")}
-    table = table.assign(**{name: typed(table[name]) for name in table if name in numeric})
-    counts = dict(Counter(old.counts) + Counter(new.counts))
-    origin = {**old.origin, "timed": bool(old.origin.get("timed") or new.origin.get("timed"))}
-    entries = np.concatenate([old.entries, new.entries])
-    return replace(old, entries=entries, table=table, counts=counts, origin=origin)
+    return Assembled(draft.url, schema, entries, table, dict(counts), origin, tallies)
 
 
 def copied(draft: Draft, entries: np.ndarray, engine: Engine) -> np.ndarray:
     """Entries for the same sequences, in new parts that hold nothing else."""
     moves = [(entries[block], None) for block in blocks(entries)] if len(entries) else []
     return np.concatenate([entries[:0], *engine.map("compact", partial(_move, draft), moves)])
-
-
-def with_types(store: SequenceStore) -> SequenceStore:
-    """The store, with the columns that were read as text turned into numbers where they are."""
-    names = [name for name in store.table if name not in ("id", "recording")]
-    table = store.table.assign(**{name: typed(store.table[name]) for name in names})
-    return replace(store, table=table)
 
 
 def tell_counts(counts: Mapping[str, int], progress: Progress) -> None:
@@ -180,8 +160,11 @@ def _refuse_clocks(schema: Schema, rising: list[np.ndarray]) -> None:
         )
 
 
-def _identified(table: pd.DataFrame) -> pd.DataFrame:
-    """Give rows the ids they came with where those differ, and windows ids of their own."""
+def _identified(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The table with ids, and the name of each sequence or recording in it.
+
+    Rows keep the ids they came with where those differ, and windows get ids of their own.
+    """
     ids = texts(table.pop("id"))
     numbers = table.pop(WINDOW).to_numpy(int) if WINDOW in table else None
     firsts = slice(None) if numbers is None else numbers == 0
@@ -196,4 +179,4 @@ def _identified(table: pd.DataFrame) -> pd.DataFrame:
         table.insert(0, "recording", ids)
         ids = ids + "#" + numbers.astype(str).astype(object)
     table.insert(0, "id", ids)
-    return table
+    return table, named.tolist()

@@ -1,7 +1,7 @@
 """The work of one task: treat records, and write them as parts of a bounded size."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,19 +24,23 @@ PART_BYTES = 2**23
 # Columns that serve only until ids are made.
 OWN_ID, WINDOW = "\0own id", "\0window"
 
+# How often each thing was dropped or filled.
+Tally = Mapping[str, int]
+
 
 @dataclass(frozen=True)
 class Portion:
     """Stored rows that share a schema. `places` says where their sequences came from.
 
-    `rising` marks the channels that never fall and mostly rise, as a clock does.
+    `tallies` has the cleaning of each sequence. `rising` marks the channels that never fall and
+    mostly rise, as a clock does.
     """
 
     schema: Schema
     entries: np.ndarray
     table: pd.DataFrame
     places: list[str]
-    counts: Counter[str]
+    tallies: list[Tally]
     rising: np.ndarray
 
 
@@ -49,6 +53,14 @@ class Batch:
     empty: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     timed: bool = False
+
+
+def total(tallies: Iterable[Tally]) -> Counter[str]:
+    """The sum of the tallies, without what never happened."""
+    counts: Counter[str] = Counter()
+    for tally in filter(None, tallies):
+        counts.update(tally)
+    return +counts
 
 
 class BatchWriter:
@@ -70,7 +82,7 @@ class BatchWriter:
             self.batch.faults.append(f"{place}: {error}")
             return
         self.batch.timed |= record.times is not None
-        if counts[NOBODY]:
+        if NOBODY in counts:
             self.batch.empty.append(place)
         if treated is None:
             self.batch.counts.update(counts)
@@ -81,16 +93,10 @@ class BatchWriter:
             values = treated.values
         if not self._held:
             self._schema = treated.schema
-        self._held.append(
-            Treated(
-                self._schema,
-                values,
-                self._respelt(treated.columns) | self._respelt(columns),
-                treated.cut,
-            )
-        )
+        columns = self._respelt([*treated.columns.items(), *columns.items()])
+        self._held.append(Treated(self._schema, values, columns, treated.cut))
         self._places[place] = None
-        self._counts.update(counts)
+        self._tallies.append({what: count for what, count in counts.items() if count})
         self._bytes += values.nbytes
         if self._bytes >= PART_BYTES:
             self._flush()
@@ -102,13 +108,12 @@ class BatchWriter:
     def _start_portion(self) -> None:
         self._held: list[Treated] = []
         self._places: dict[str, None] = {}
-        self._counts: Counter[str] = Counter()
+        self._tallies: list[Tally] = []
         self._bytes = 0
 
-    def _respelt(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+    def _respelt(self, columns: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         """The columns under the spelling that each heading first came in."""
-        names = [self._spellings.setdefault(name_key(name), name) for name in columns]
-        return dict(zip(names, columns.values(), strict=True))
+        return {self._spellings.setdefault(name_key(name), name): value for name, value in columns}
 
     def _in_held_order(self, treated: Treated) -> np.ndarray | None:
         """The values as the held sequences order them, or None if they cannot share a part."""
@@ -133,7 +138,7 @@ class BatchWriter:
         else:
             table = pd.DataFrame([treated.columns for treated in held], dtype=object)
         portion = Portion(
-            self._schema, entries, table, [*self._places], self._counts, _rising(held)
+            self._schema, entries, table, [*self._places], self._tallies, _rising(held)
         )
         self.batch.portions.append(portion)
         self._start_portion()

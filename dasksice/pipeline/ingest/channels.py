@@ -70,7 +70,7 @@ def alignment(schema: Schema, reference: Schema) -> list[int] | None:
             return None
         raise InputError(sizes)
     lacks = [name for name, at in zip(reference.channels, found, strict=True) if at is None]
-    extra = [name for at, name in enumerate(schema.channels) if at not in set(positions)]
+    extra = [schema.channels[at] for at in sorted({*range(len(schema.channels))} - {*positions})]
     faults = (sizes, lacks and f"lacks {some(lacks)}", extra and f"has {some(extra)} besides")
     raise InputError("; ".join(str(fault) for fault in faults if fault))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 from unicodedata import normalize
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dasksice.errors import InputError, unknown
+from dasksice.pipeline.cohort import WINDOW_COLUMNS
 from dasksice.readers.names import name_key
 
 # No leading zero and few enough digits for a float, so that ids such as 007 stay text.
@@ -51,6 +52,12 @@ def typed(column: pd.Series) -> pd.Series:
     return pd.Series(distinct[codes], column.index, dtype=str)
 
 
+def with_types(table: pd.DataFrame) -> pd.DataFrame:
+    """The table, with the columns that were read as text turned into numbers where they are."""
+    names = [name for name in table if name not in ("id", "recording")]
+    return table.assign(**{name: typed(table[name]) for name in names})
+
+
 def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The rows of all the tables, with headings that differ only in case or padding as one."""
     spellings: dict[str, None] = {}
@@ -61,10 +68,10 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(renamed, ignore_index=True)
 
 
-def spelt_as(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+def spelt_as(table: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
     """The table, with each heading that is one of `names` in another spelling put right."""
     absent = {name_key(name): name for name in names if name not in table}
-    spellings = {own: absent.pop(name_key(own), own) for own in table if own not in set(names)}
+    spellings = {own: absent.pop(name_key(own), own) for own in table if own not in names}
     return table.rename(columns=spellings)
 
 
@@ -74,6 +81,11 @@ def column_of(table: pd.DataFrame, name: str, place: str) -> pd.Series:
     if name not in table:
         raise InputError(f"{place}: {unknown('column', name, table)}")
     return table[name]
+
+
+def names_of(table: pd.DataFrame) -> list[str]:
+    """What other tables call each row: a window goes by its recording."""
+    return texts(table["recording" if set(WINDOW_COLUMNS) <= set(table) else "id"]).tolist()
 
 
 def find_keys(names: Sequence[str], keys: Sequence[str], within: bool) -> np.ndarray:

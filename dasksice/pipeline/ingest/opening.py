@@ -16,10 +16,12 @@ from dasksice.features.schema import Schema
 from dasksice.pipeline.engine import Engine
 from dasksice.pipeline.ingest import labels
 from dasksice.pipeline.ingest.assembly import tell_counts
-from dasksice.pipeline.ingest.building import Listing, listed, read_files, rewritten, with_origin
+from dasksice.pipeline.ingest.building import read_files, rewritten
 from dasksice.pipeline.ingest.channels import alignment, is_named, schema_of
 from dasksice.pipeline.ingest.cleaning import EMPTY_FRAMES
-from dasksice.pipeline.ingest.columns import typed
+from dasksice.pipeline.ingest.columns import names_of, typed
+from dasksice.pipeline.ingest.listing import Listing, listing_of
+from dasksice.pipeline.ingest.origin import with_origin
 from dasksice.pipeline.ingest.sources import expand, is_remote, local_copies, remote_listing
 from dasksice.pipeline.ingest.treatment import Treatment
 from dasksice.settings.data import Data, Reading
@@ -37,7 +39,7 @@ def open_data(data: Data, cache: str, engine: Engine) -> SequenceStore:
     spent: list[str] = []
     if data.store:
         store = SequenceStore.open(data.store)
-        store = _retreated(store, _remaining(store, data), cache, engine, None)
+        store = _treated(store, _remaining(store, data), cache, engine, None)
         store = _with_columns_from_ids(store, data)
     else:
         store, spent = _read_once(data, cache, engine)
@@ -65,7 +67,10 @@ def open_input(
     if len(inputs) == 1 and read_header(files.absolute(inputs[0])):
         kept = {key: settings[key] for key in settings.keys() - {"format", "options", "files"}}
         data = Data.parse({**kept, "folders": (), "pattern": None, **overrides, "store": inputs[0]})
-        store, spent = _fitted(SequenceStore.open(inputs[0]), data, schema, scratch, engine), []
+        store, spent = (
+            _fit_for_model(SequenceStore.open(inputs[0]), data, schema, scratch, engine),
+            [],
+        )
     else:
         format = (
             overrides.get("format") or settings.get("format") or _evident_format(inputs, schema)
@@ -75,9 +80,9 @@ def open_input(
             if not settings.get("channels"):
                 settings["skeleton"] = None  # One that these files state must be compared.
         data = Data.parse({**settings, **overrides, "source": inputs})
-        with listed(data) as listing, drafting(_fresh(scratch), may_exist=False) as draft:
-            store = read_files(draft, listing, data, engine, expected, labels_optional=True)
-            store, spent = draft.commit(store), listing.spent
+        with listing_of(data) as listing, drafting(_fresh(scratch), may_exist=False) as draft:
+            read = read_files(draft, listing, data, engine, expected, labels_optional=True)
+            store, spent = draft.commit(read), listing.spent
     mapped = store.origin.get("relabel") or data.relabel
     store = labels.labelled(with_origin(store, data), data, engine.progress, spent)
     if mapping and not mapped and data.label in store.table:
@@ -90,7 +95,7 @@ def _read_once(data: Data, cache: str, engine: Engine) -> tuple[SequenceStore, l
     """The files of `source` as a cached store, and the exclusions that have been applied to it."""
     data = data.model_copy(update={"relabel": {}})
     settings = data.model_dump(include={*Reading.model_fields, "prefix", "skip_bad"})
-    with listed(data) as listing:
+    with listing_of(data) as listing:
 
         def build(draft: Draft) -> SequenceStore:
             return with_origin(read_files(draft, listing, data, engine), data)
@@ -132,7 +137,7 @@ def _with_columns_from_ids(store: SequenceStore, data: Data) -> SequenceStore:
     if not (data.folders or data.pattern):
         return store
     rows = []
-    for name in labels.names_of(store.table):
+    for name in names_of(store.table):
         try:
             rows.append(labels.path_columns(name, data))
         except InputError as error:
@@ -141,7 +146,7 @@ def _with_columns_from_ids(store: SequenceStore, data: Data) -> SequenceStore:
     return replace(store, table=store.table.assign(**found))
 
 
-def _fitted(
+def _fit_for_model(
     store: SequenceStore, data: Data, schema: Schema, scratch: str, engine: Engine
 ) -> SequenceStore:
     """An existing store as the model needs it."""
@@ -156,7 +161,7 @@ def _fitted(
                 raise InputError(f"{store.url}: {error}, unlike the model") from None
         data = data.model_copy(update={"skeleton": schema.skeleton})
     treatment = _remaining(store, data)
-    return _retreated(store, treatment, scratch, engine, (schema, "the model"))
+    return _treated(store, treatment, scratch, engine, (schema, "the model"))
 
 
 def _remaining(store: SequenceStore, data: Data) -> Treatment:
@@ -181,13 +186,14 @@ def _remaining(store: SequenceStore, data: Data) -> Treatment:
     return replace(asked, rate=rate, codes=codes)
 
 
-def _retreated(
+def _treated(
     store: SequenceStore,
     treatment: Treatment,
     cache: str,
     engine: Engine,
     expected: tuple[Schema, str] | None,
 ) -> SequenceStore:
+    """The store after `treatment`: itself if no value would change, or else a cached copy."""
     schema = store.schema
     if treatment.skeleton == schema.skeleton and not treatment.channels:
         treatment = replace(treatment, skeleton=None)

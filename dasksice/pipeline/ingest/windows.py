@@ -85,9 +85,8 @@ def resampled(frames: np.ndarray, times: np.ndarray, rate: float) -> tuple[np.nd
     places = np.interp(grid, ticks, np.arange(len(ticks)))
     before = np.minimum(places.astype(int), len(ticks) - 2)
     share = (places - before)[:, None]
-    return frames[before] + share * (frames[before + 1] - frames[before]), places.round().astype(
-        int
-    )
+    even = frames[before] + share * (frames[before + 1] - frames[before])
+    return even, places.round().astype(int)
 
 
 def cut(

@@ -10,7 +10,7 @@ from ingesting import assert_holds, column, noise, opened, save, scratch, tables
 
 from dasksice import InputError
 from dasksice.pipeline.engine import Engine
-from dasksice.pipeline.ingest import building, ingest, open_data
+from dasksice.pipeline.ingest import cleaning, ingest, listing, open_data
 from dasksice.store.sequences import SequenceStore
 
 SEQUENCES = [noise(seed=seed) for seed in range(6)]
@@ -26,7 +26,7 @@ def raw(tmp_path):
 
 @pytest.fixture
 def a_task_a_file(monkeypatch):
-    monkeypatch.setattr(building, "_TASK_COST", 1)
+    monkeypatch.setattr(listing, "_TASK_COST", 1)
 
 
 def test_a_folder_is_read_in_natural_order_without_its_litter(raw):
@@ -108,6 +108,35 @@ def test_append_adds_only_what_is_new(raw, tmp_path):
     with pytest.raises(InputError, match="other sequences with the ids zip/1"):
         ingest(tables(raw), url, Engine(), append=True)
     assert len(ingest(tables(raw / "zip", prefix="day2/"), url, Engine(), append=True)) == 8
+
+
+@pytest.mark.parametrize("cutting", [{}, {"windows": {"length": 4}}])
+def test_what_an_append_reads_again_is_not_counted_again(tmp_path, cutting):
+    def appended(source):
+        data = tables(tmp_path / source, skip_bad=True, where={"label": "a"}, **cutting)
+        return ingest(data, tmp_path / "s", Engine(), append=True).counts
+
+    def write(name, holes, label="a"):
+        values = noise()
+        values[1 : 1 + holes, 0] = np.nan
+        save(tmp_path / name, values, label=[label] * len(values))
+
+    write("raw/1.csv", holes=1)
+    write("raw/2.csv", holes=2, label="b")
+    (tmp_path / "raw/bad.csv").write_text("")
+    first = appended("raw")
+    assert (first[cleaning.INTERPOLATED], first["bad files or sequences skipped"]) == (3, 1)
+    write("raw/3.csv", holes=4)
+    assert appended("raw") == appended("raw") == {**first, cleaning.INTERPOLATED: 7}
+    write("more/4.csv", holes=8)
+    assert appended("more") == {**first, cleaning.INTERPOLATED: 15}
+
+
+def test_skipping_is_not_offered_when_nothing_would_be_left(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("")
+    with pytest.raises(InputError, match="2 bad files or sequences:"):
+        opened(tmp_path, skip_bad=True)
 
 
 def test_rows_left_out_at_ingest_are_not_on_disk(raw, tmp_path):

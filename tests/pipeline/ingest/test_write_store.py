@@ -91,6 +91,13 @@ def test_append_numbers_on_and_merges_columns():
     np.testing.assert_array_equal(store.table["age"], [np.nan, np.nan, 7, 8])
 
 
+def test_a_sequence_that_is_appended_again_is_counted_once():
+    holed = [np.array([[0, 1], [np.nan, 2], [n, 3]]) for n in (1, 2)]
+    url = write_store(scratch(), holed[:1], {"id": ["a"]}).url
+    store = write_store(url, holed, {"id": ["a", "b"]}, append=True)
+    assert store.counts == {"missing values interpolated": 2}
+
+
 @pytest.mark.parametrize("how", ["append", "overwrite"])
 def test_an_interrupted_write_leaves_the_store_as_it_was(tmp_path, how):
     def interrupted():

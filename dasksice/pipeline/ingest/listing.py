@@ -1,0 +1,76 @@
+"""The files that a [data] table leaves to be read, and how they are shared out among tasks."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from dasksice.errors import InputError
+from dasksice.pipeline.ingest.exclusions import excluded, exclusion_list
+from dasksice.pipeline.ingest.sources import Source, find_sources, is_remote, local_copies
+from dasksice.settings.data import Data
+
+_TASK_BYTES = 2**25
+_FEWEST_TASKS = 8
+_SMALL_BYTES = 2**29
+_FILES_MEASURED = 1000
+# What opening a file and starting a task cost, as bytes that could be parsed in that time.
+_FILE_COST, _TASK_COST = 2**14, 2**21
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The files to read, and the entries of the exclusion list that ruled others out."""
+
+    sources: list[Source]
+    spent: list[str]
+    left_out: int
+
+
+@contextmanager
+def listing_of(data: Data) -> Iterator[Listing]:
+    """The files of `source`, on local disk, less those that the exclusion list names."""
+    tables = [table.file for table in (*data.join, data.intervals) if table]
+    tables += [data.exclude] if isinstance(data.exclude, str) else []
+    with local_copies([*data.source, *tables]) as paths:
+        roots, others = paths[: len(data.source)], paths[len(data.source) :]
+        found = find_sources(roots, data.reader(), data.files, others)
+        names = [data.prefix + source.id for source in found]
+        covered, spent = excluded(names, exclusion_list(data))
+        if covered.all():
+            raise InputError("data.exclude leaves no file to read")
+        kept = [source for source, out in zip(found, covered, strict=True) if not out]
+        yield Listing(kept, sorted(spent), int(covered.sum()))
+
+
+def is_small(data: Data) -> bool:
+    """Whether one process would have read the `source` by the time that workers had started."""
+    if any(map(is_remote, data.source)):
+        return True
+    with listing_of(data) as listing:
+        sources = listing.sources
+    return len(sources) == 1 or _costs(sources).sum() < _SMALL_BYTES
+
+
+def shared_out(sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
+    costs = _costs(sources)
+    share = np.clip(costs.sum() // _FEWEST_TASKS + 1, _TASK_COST, _TASK_BYTES)
+    edges = np.flatnonzero(np.diff((np.cumsum(costs) - costs) // share)) + 1
+    for first, stop in zip([0, *edges], [*edges, len(sources)], strict=True):
+        yield sources[first:stop]
+
+
+def _costs(sources: Sequence[Source]) -> np.ndarray:
+    """The work in each file, as bytes. Among very many, a file stands for its neighbours."""
+    stride = len(sources) // _FILES_MEASURED + 1
+    sizes = [_size(source.path) for source in sources[::stride]]
+    return _FILE_COST + np.repeat(sizes, stride)[: len(sources)]
+
+
+def _size(path: str) -> int:
+    try:
+        return Path(path).stat().st_size
+    except OSError:
+        return 0

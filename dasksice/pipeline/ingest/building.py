@@ -13,16 +13,10 @@ import numpy as np
 from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 from dasksice.pipeline.engine import Engine
-from dasksice.pipeline.ingest import labels, windows
+from dasksice.pipeline.ingest import cleaning, labels, windows
 from dasksice.pipeline.ingest.appending import appended, unseen_in
-from dasksice.pipeline.ingest.assembly import (
-    Assembled,
-    assemble,
-    blocks,
-    copied,
-    tell_counts,
-)
-from dasksice.pipeline.ingest.batches import OWN_ID, Batch, BatchWriter
+from dasksice.pipeline.ingest.assembly import Assembled, assemble, blocks, copied, tell_counts
+from dasksice.pipeline.ingest.batches import OWN_ID, Batch, BatchWriter, total
 from dasksice.pipeline.ingest.channels import is_named
 from dasksice.pipeline.ingest.columns import with_types
 from dasksice.pipeline.ingest.listing import Listing, listing_of, shared_out
@@ -88,18 +82,21 @@ def read_files(
         data = data.model_copy(update={"rate": rate})
         if rate:
             engine.progress.say(f"Resampling to {rate:g} samples a second, the first files' rate")
-    treatment = Treatment.of(data, reader.kind, getattr(reader, "scale", 1.0))
-    treatment = replace(treatment, assumed=expected[0].skeleton if expected else None)
+    treatment = replace(
+        Treatment.of(data, reader.kind),
+        assumed=expected[0].skeleton if expected else None,
+        scale=getattr(reader, "scale", 1.0),
+    )
     task = partial(_read_sources, draft, reader, treatment, data, labels_optional)
     batches = engine.map("ingest", task, list(shared_out(listing.sources)))
-    unvouched = data.format == "table" and data.options.get("time") is not False
+    checks_clocks = data.format == "table" and data.options.get("time") is not False
     store = assemble(
         draft,
         batches,
         engine,
         expected=expected,
         skip_bad=data.skip_bad,
-        refuse_clocks=unvouched and not (expected or data.channels),
+        refuse_clocks=checks_clocks and not (expected or data.channels),
     )
     excluded = {"files excluded": listing.left_out} if listing.left_out else {}
     counts, origin = {**store.counts, **excluded}, {**store.origin, "rate": data.rate}
@@ -119,7 +116,9 @@ def rewritten(
     task = partial(_read_rows, draft, store.schema, treatment, rate)
     items = [(store.rows(at), store.table.iloc[at]) for at in blocks(store.entries)]
     new = assemble(draft, engine.map("ingest", task, items), engine, expected=expected)
-    counts = {**store.counts, **new.counts}
+    # What was done adds up, but what was only seen has now been seen again.
+    done = {what: count for what, count in store.counts.items() if what not in cleaning.KEPT}
+    counts = dict(total([done, new.counts]))
     return replace(new, table=new.table.infer_objects(), counts=counts, origin=store.origin)
 
 

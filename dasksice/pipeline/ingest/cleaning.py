@@ -20,14 +20,15 @@ UNSEEN_JOINTS = "joints never seen in a sequence, placed at a neighbour"
 UNSEEN_CHANNELS = "channels with no value in a sequence, set to zero"
 CONSTANT = "sequences with constant channels, kept"
 ONE_FRAME = "one-frame sequences, kept"
+KEPT = (NOBODY, CONSTANT, ONE_FRAME)
 
 
-def without_codes(values: np.ndarray, codes: Sequence[float]) -> np.ndarray:
-    """The values, with NaN in place of the `codes` that stand for a missing one."""
+def without_codes(values: np.ndarray, codes: Sequence[float], scale: float) -> np.ndarray:
+    """The values, with NaN in place of the `codes` for a missing one, times `scale`."""
     if not codes:
         return values
     # A code such as -999.9 is another number once it has been through float32.
-    exact = np.array(codes, values.dtype if values.dtype.kind == "f" else np.float64)
+    exact = np.array(codes, values.dtype if values.dtype.kind == "f" else np.float64) * scale
     return np.where(np.isin(values, exact), np.nan, values)
 
 

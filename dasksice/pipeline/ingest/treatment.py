@@ -36,6 +36,7 @@ class Treatment:
     """The part of the [data] settings that changes values.
 
     `skeleton` overrules the layout that a record states; `assumed` stands in if it states none.
+    `scale` is what the reader has multiplied values, and so their `codes`, by.
     """
 
     kind: Kind = "series"
@@ -46,13 +47,13 @@ class Treatment:
     windows: Windows | None = None
     label: str = "label"
     assumed: Skeleton | None = None
+    scale: float = 1.0
 
     @classmethod
-    def of(cls, reading: Reading, kind: Kind, scale: float = 1.0) -> "Treatment":
-        """`scale` is what the reader has multiplied values, and so their codes, by."""
+    def of(cls, reading: Reading, kind: Kind) -> "Treatment":
         if kind == "image" and (reading.windows or reading.rate or reading.skeleton):
             raise InputError("windows, rate and skeleton are for series, and the data are images")
-        codes = tuple(code * scale for code in reading.missing if not isinstance(code, str))
+        codes = tuple(code for code in reading.missing if not isinstance(code, str))
         timing = (reading.rate, reading.windows)
         return cls(kind, reading.skeleton, reading.channels, codes, *timing, reading.label)
 
@@ -93,7 +94,8 @@ class Treatment:
     def _cleaned(
         self, record: Record, counts: Counter[str]
     ) -> tuple[Schema, np.ndarray, np.ndarray | None]:
-        values, names = cleaning.without_codes(record.values, self.codes), record.channels
+        values = cleaning.without_codes(record.values, self.codes, self.scale)
+        names = record.channels
         skeleton = self.skeleton or record.skeleton or (None if self.channels else self.assumed)
         # A layout describes either all the channels or just the chosen ones.
         if choose_first := bool(self.channels) and not _may_fit(values, skeleton):

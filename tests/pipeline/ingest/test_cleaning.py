@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from ingesting import noise, opened, save, scratch
+from ingesting import noise, opened, save, scratch, viewed
 
 from dasksice import InputError, write_store
 from dasksice.features.skeletons import LAYOUTS
@@ -117,3 +117,15 @@ def test_whatever_is_accepted_is_finite(values, flat):
     else:
         assert np.isfinite(frames).all()
         assert frames.shape[1] == values[0].size
+
+
+def test_a_code_matches_in_float32_values_that_are_scaled(tmp_path):
+    np.save(tmp_path / "a.npy", np.float32([[1000, 0], [-9999, 1], [3000, 0]]))
+    (frames,) = opened(tmp_path, format="numpy", scale=0.001, missing=-9999).rows().read()
+    assert frames[1, 0] == pytest.approx(2)
+
+
+def test_cleaning_a_store_further_adds_to_its_counts():
+    values = np.array([[1, 5], [NAN, 5], [NAN, 5], [-999, 5], [5, 5]])
+    store = viewed(write_store(scratch(), [values]), missing=-999)
+    assert store.counts == {cleaning.INTERPOLATED: 3, cleaning.CONSTANT: 1}

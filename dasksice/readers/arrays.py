@@ -63,7 +63,7 @@ class ArrayReader(Reader):
                 sequences, several = self._unstack(place, chosen, others)
             name = key if len(keys) > 1 else ""
             for number, (values, columns) in enumerate(
-                zip(sequences, table(others, len(sequences)), strict=True)
+                zip(sequences, columns_of(others, len(sequences)), strict=True)
             ):
                 own = f"{name}-{number}".removeprefix("-") if several else name
                 yield Record(values if self.scale == 1 else values * self.scale, own, columns)
@@ -96,7 +96,7 @@ class ArrayReader(Reader):
         return list(stack if stack.ndim > 2 else stack[..., None]), "n" in axes
 
 
-def table(variables: Mapping[str, Variable], rows: int) -> list[Columns]:
+def columns_of(variables: Mapping[str, Variable], rows: int) -> list[Columns]:
     """The columns of each sequence, from the variables that hold one plain value for each."""
     columns = {
         name.rpartition(".")[2]: _plain(value.ravel())
@@ -124,7 +124,7 @@ def _evident_axes(place: object, shape: tuple[int, ...], others: Mapping[str, Va
     if len(shape) in (1, 2):
         return "tc"[: len(shape)]
     # With a label for each, (n, t, 3) is as likely to be three-axis sensors as one skeleton.
-    lone_skeleton = len(shape) == 3 and not table(others, shape[0])[0]
+    lone_skeleton = len(shape) == 3 and not columns_of(others, shape[0])[0]
     if (lone_skeleton or len(shape) == 4) and shape[-1] in (2, 3):
         return "ntjd"[-len(shape) :]
     raise InputError(

@@ -41,6 +41,8 @@ class Reader(Options):
 
     # The file names that a folder is searched for, without regard to case.
     patterns: ClassVar[tuple[str, ...]]
+    # How the names end, in lower case, of second copies that are read only if nothing else is.
+    copies: ClassVar[tuple[str, ...]] = ()
     kind: ClassVar[Literal["series", "image"]] = "series"
 
     @abstractmethod
@@ -51,9 +53,9 @@ class Reader(Options):
         """The other files that reading `path` consults, so that a cache notices their changes."""
         return []
 
-    def select(self, found: list[Path]) -> list[Path]:
+    def select(self, found: list[str]) -> list[str]:
         """Which of the files that match `patterns` in one searched folder tree are to be read."""
-        return found
+        return [path for path in found if not path.lower().endswith(self.copies)] or found
 
     def suited_to(self, paths: Iterable[Path], expected: Schema | None) -> Self:
         """The reader, with any choice made that all these files must share."""

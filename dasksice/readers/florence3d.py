@@ -9,7 +9,7 @@ import numpy as np
 
 from dasksice.errors import InputError
 from dasksice.features.skeletons import LAYOUTS
-from dasksice.readers.arrays import table
+from dasksice.readers.arrays import columns_of
 from dasksice.readers.base import Reader, Record
 from dasksice.readers.mat import load_variables
 from dasksice.readers.text import read_rows
@@ -24,17 +24,10 @@ class Florence3dReader(Reader):
     format: Literal["florence3d"] = "florence3d"
 
     patterns = ("*WorldCoordinates.txt", "skeletal_data.mat")
-
-    def select(self, found: list[Path]) -> list[Path]:
-        """Both forms hold the same clips, so the original is preferred."""
-        return [path for path in found if not _is_mat(path)] or found
+    copies = (".mat",)
 
     def read(self, path: Path) -> Iterator[Record]:
-        return _read_mat(path) if _is_mat(path) else _read_text(path)
-
-
-def _is_mat(path: Path) -> bool:
-    return path.suffix.lower() == ".mat"
+        return _read_mat(path) if path.suffix.lower() == ".mat" else _read_text(path)
 
 
 def _read_text(path: Path) -> Iterator[Record]:
@@ -59,7 +52,8 @@ def _read_mat(path: Path) -> Iterator[Record]:
     clips = variables.get("skeletal_data.original_skeletal_data")
     if not isinstance(clips, list):
         raise InputError(f"{path}: no skeletal_data records with original_skeletal_data")
-    for video, (clip, row) in enumerate(zip(clips, table(variables, len(clips)), strict=True), 1):
+    rows = columns_of(variables, len(clips))
+    for video, (clip, row) in enumerate(zip(clips, rows, strict=True), 1):
         if clip.shape[:2] != (3, JOINTS) or clip.ndim > 3 or {"action", "subject"} - row.keys():
             raise InputError(
                 f"{path}, record {video}: expected a subject, an action and (3, {JOINTS}, frames) "

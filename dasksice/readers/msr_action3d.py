@@ -25,27 +25,20 @@ class MsrAction3dReader(Reader):
     format: Literal["msr-action3d"] = "msr-action3d"
 
     patterns = ("*_skeleton3D.txt", "*_skeleton.txt")
-
-    def select(self, found: list[Path]) -> list[Path]:
-        """Both forms hold the same clips, so pixels are read only where there is nothing else."""
-        return [path for path in found if not _in_pixels(path)] or found
+    copies = ("_skeleton.txt",)
 
     def read(self, path: Path) -> Iterator[Record]:
         rows = read_rows(path)
         points = rows.matrix(4)[:, :3]
         if extra := len(rows) % JOINTS:
             raise rows.fault(-1, f"the last frame has {extra} of its {JOINTS} joints")
-        if _in_pixels(path):
+        if path.stem.lower().endswith("_skeleton"):
             points = _to_metres(*points.T)
         yield Record(
             points.reshape(-1, JOINTS, 3),
             columns=name_columns(MSR_NAME, path),
             skeleton=LAYOUTS["msr-action3d"],
         )
-
-
-def _in_pixels(path: Path) -> bool:
-    return path.stem.lower().endswith("_skeleton")
 
 
 def _to_metres(column: np.ndarray, row: np.ndarray, depth: np.ndarray) -> np.ndarray:

@@ -23,10 +23,7 @@ class MsrDailyActivity3dReader(Reader):
     format: Literal["msr-dailyactivity3d"] = "msr-dailyactivity3d"
 
     patterns = ("*_skeleton.txt", "*_skeleton_proj.txt")
-
-    def select(self, found: list[Path]) -> list[Path]:
-        """Both forms hold the same clips, so the original is preferred."""
-        return [path for path in found if not path.stem.lower().endswith("_proj")] or found
+    copies = ("_proj.txt",)
 
     def read(self, path: Path) -> Iterator[Record]:
         rows = read_rows(path)

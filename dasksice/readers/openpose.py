@@ -37,8 +37,8 @@ class OpenposeReader(PoseReader):
 
     patterns = ("*_keypoints.json",)
 
-    def select(self, found: list[Path]) -> list[Path]:
-        return [path for path in found if _frames(path)[0][1] == path.name]
+    def select(self, found: list[str]) -> list[str]:
+        return [str(path) for path in map(Path, found) if _frames(path)[0][1] == path.name]
 
     def companions(self, path: Path) -> list[Path]:
         return [path.with_name(name) for _, name in _frames(path)[1:]]

@@ -12,17 +12,17 @@ from dasksice.readers.limits import check_shape
 from dasksice.readers.names import Columns
 from dasksice.readers.text import fault, parse_rows, quoted
 
-_COPY = re.compile(r"(Dimension\d+|_eq|_nmv|_eq_nmv)(?=_(TRAIN|TEST)\.)")
+_COPY = re.compile(r"(Dimension\d+|_eq|_nmv|_eq_nmv)(?=_(TRAIN|TEST)\.\w+$)")
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,14})(\.0*)?")
 
 
 class ArchiveReader(Reader):
     """A format of the archives, whose downloads hold altered copies beside each problem."""
 
-    def select(self, found: list[Path]) -> list[Path]:
+    def select(self, found: list[str]) -> list[str]:
         """Leave out the one-channel, padded and imputed copies of files that are there."""
         present = set(found)
-        originals = ((path, path.with_name(_COPY.sub("", path.name))) for path in found)
+        originals = ((path, _COPY.sub("", path)) for path in found)
         return [path for path, original in originals if original == path or original not in present]
 
 

@@ -1,6 +1,5 @@
 import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,5 +69,5 @@ def test_a_header_that_disagrees_with_the_rows_is_refused(old, new, message, tmp
 
 
 def test_the_archives_altered_copies_are_left_out():
-    found = [*map(Path, ["A_TRAIN.arff", "ADimension1_TRAIN.arff", "BDimension1_TRAIN.arff"])]
+    found = ["A_TRAIN.arff", "ADimension1_TRAIN.arff", "BDimension1_TRAIN.arff"]
     assert make_reader("arff", {}).select(found) == [found[0], found[2]]

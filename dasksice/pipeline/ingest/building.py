@@ -21,7 +21,7 @@ from dasksice.pipeline.ingest.channels import is_named
 from dasksice.pipeline.ingest.columns import with_types
 from dasksice.pipeline.ingest.listing import Listing, listing_of, shared_out
 from dasksice.pipeline.ingest.origin import matched_to, with_origin
-from dasksice.pipeline.ingest.sources import Source, is_remote
+from dasksice.pipeline.ingest.sources import Sources, is_remote
 from dasksice.pipeline.ingest.treatment import Treatment
 from dasksice.readers.base import Reader, Record
 from dasksice.settings.data import Data
@@ -29,6 +29,8 @@ from dasksice.store import files
 from dasksice.store.drafts import Draft, drafting
 from dasksice.store.parts import Rows
 from dasksice.store.sequences import SequenceStore
+
+_RATE_FILES = 5
 
 
 def ingest(
@@ -75,10 +77,10 @@ def read_files(
     if any(map(is_remote, data.source)):
         engine = replace(engine, client=None)  # Their copies are on this machine alone.
     engine, reader = _reaching(engine, draft.url), data.reader()
-    paths = (Path(source.path) for source in listing.sources)
-    reader = reader.suited_to(paths, expected[0] if expected else None)
+    reader = reader.suited_to(map(Path, listing.sources), expected[0] if expected else None)
     if data.windows and not data.rate:
-        (rate,) = engine.map("find-rate", partial(_usual_rate, reader), [listing.sources[:5]])
+        first = list(listing.sources)[:_RATE_FILES]
+        (rate,) = engine.map("find-rate", partial(_usual_rate, reader), [first])
         data = data.model_copy(update={"rate": rate})
         if rate:
             engine.progress.say(f"Resampling to {rate:g} samples a second, the first files' rate")
@@ -88,7 +90,7 @@ def read_files(
         scale=getattr(reader, "scale", 1.0),
     )
     task = partial(_read_sources, draft, reader, treatment, data, labels_optional)
-    batches = engine.map("ingest", task, list(shared_out(listing.sources)))
+    batches = engine.map("ingest", task, shared_out(listing.sources))
     checks_clocks = data.format == "table" and data.options.get("time") is not False
     store = assemble(
         draft,
@@ -128,12 +130,12 @@ def _reaching(engine: Engine, *urls: str) -> Engine:
     return replace(engine, client=None) if in_memory else engine
 
 
-def _usual_rate(reader: Reader, sources: Sequence[Source]) -> float | None:
+def _usual_rate(reader: Reader, paths: Sequence[str]) -> float | None:
     periods = []
-    for source in sources:
+    for path in paths:
         # A bad file is reported with the others, when all are read.
         with suppress(InputError):
-            for record in reader.read(Path(source.path)):
+            for record in reader.read(Path(path)):
                 times = np.empty(0) if record.times is None else record.times
                 if len(times := np.unique(times[np.isfinite(times)])) > 1:
                     periods.append(windows.sample_period(times))
@@ -146,38 +148,38 @@ def _read_sources(
     treatment: Treatment,
     data: Data,
     labels_optional: bool,
-    sources: Sequence[Source],
+    sources: Sources,
 ) -> Batch:
     writer = BatchWriter(draft, treatment)
-    for source in sources:
+    for path, name in sources.items():
         try:
-            records = list(reader.read(Path(source.path)))
+            records = list(reader.read(Path(path)))
             if not records:
-                raise InputError(f"{source.path}: the file holds no sequence")
-            named = _path_columns(source, data, labels_optional)
+                raise InputError(f"{path}: the file holds no sequence")
+            named = _path_columns(path, name, data, labels_optional)
         except InputError as error:
             writer.batch.faults.append(str(error))
             continue
         for record in records:
             own = f":{record.name}" if record.name else ""
-            columns = {**named, "id": data.prefix + source.id + own}
+            columns = {**named, "id": data.prefix + name + own}
             if given := str(named.get("id", record.columns.get("id", ""))):
                 columns[OWN_ID] = f"{data.prefix}{given}"
-            writer.add(record, source.path + own, columns)
+            writer.add(record, path + own, columns)
     return writer.finish()
 
 
-def _path_columns(source: Source, data: Data, optional: bool) -> dict[str, str]:
+def _path_columns(path: str, name: str, data: Data, optional: bool) -> dict[str, str]:
     if not (data.folders or data.pattern):
         return {}
-    path = source.path.replace(os.sep, "/")
+    posix = path.replace(os.sep, "/")
     try:
         # The folder that new files are dropped in is no label, so only those below it count.
-        return labels.path_columns(path[path.rfind(source.id) :] if optional else path, data)
+        return labels.path_columns(posix[posix.rfind(name) :] if optional else posix, data)
     except InputError as error:
         if optional:
             return {}
-        raise InputError(f"{source.path}: {error}") from None
+        raise InputError(f"{path}: {error}") from None
 
 
 def _read_rows(

@@ -122,14 +122,13 @@ def _fresh(scratch: str) -> str:
 def _marks(listing: Listing, data: Data) -> Any:
     """What shows that any file, or any that it is read with, has changed."""
     if any(map(is_remote, data.source)):
-        ids = [source.id for source in listing.sources]
-        return ids, [remote_listing(source) for source in data.source]
+        return [*listing.sources.values()], [remote_listing(source) for source in data.source]
     reader, marks = data.reader(), []
-    for source in listing.sources:
-        for path in (Path(source.path), *reader.companions(Path(source.path))):
+    for file, name in listing.sources.items():
+        for path in (main := Path(file), *reader.companions(main)):
             status = path.stat() if path.exists() else None
             change = status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            marks.append((source.id, str(path), change))
+            marks.append((name, str(path), change))
     return marks, listing.left_out
 
 

@@ -7,7 +7,6 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from fnmatch import translate
 from pathlib import Path
 
@@ -18,19 +17,17 @@ from dasksice.store.redaction import redact
 
 _DIGITS = re.compile("([0-9]+)")
 
-
-@dataclass(frozen=True)
-class Source:
-    """A file to read. `id` is its path below the source, without the suffix."""
-
-    path: str
-    id: str
+# The id of each file, by its path. Dask pickles a task several times, so these are plain strings.
+Sources = dict[str, str]
 
 
 def find_sources(
     sources: Sequence[str], reader: Reader, patterns: Sequence[str], others: Sequence[str]
-) -> list[Source]:
-    """The files, in natural order. Searches pass over hidden files and `others`, such as labels."""
+) -> Sources:
+    """The files, in natural order. An id is the path below the source, without the suffix.
+
+    Searches pass over hidden files and `others`, such as labels.
+    """
     patterns = patterns or reader.patterns
     wanted = re.compile("|".join(map(translate, patterns)), re.IGNORECASE)
     unwanted = {path for other in others if "://" not in other for path in expand(other)}
@@ -56,10 +53,8 @@ def find_sources(
         name.rpartition(".")[0] if "." in name[name.rfind("/") + 2 :] else name for name in names
     ]
     uses = Counter(stems)
-    return [
-        Source(path, stem if uses[stem] == 1 else name)
-        for path, name, stem in zip(found, names, stems, strict=True)
-    ]
+    ids = [stem if uses[stem] == 1 else name for name, stem in zip(names, stems, strict=True)]
+    return dict(zip(found, ids, strict=True))
 
 
 def expand(location: str) -> list[str]:
@@ -122,10 +117,7 @@ def _search(root: str, wanted: re.Pattern[str], reader: Reader) -> list[str]:
             path = folder + os.sep + name
             if (wanted.match(name) or wanted.match(path, len(root) + 1)) and not _is_hidden(name):
                 found.append(path)
-    found.sort(key=_natural)
-    if type(reader).select is Reader.select:
-        return found
-    return [str(path) for path in reader.select([Path(path) for path in found])]
+    return reader.select(sorted(found, key=lambda path: _natural(path[len(root) :])))
 
 
 def _refuse(error: OSError) -> None:

@@ -30,10 +30,9 @@ def in_seconds(numbers: np.ndarray, name: str, unit: str | None = None) -> np.nd
     """Numeric stamps in `unit`, or in the one that their heading or their size shows."""
     if unit is None and (match := _NAMES_UNIT.search(name_key(name))):
         unit = match.lastgroup
-    for candidate in () if unit else ("ms", "us", "ns"):
-        if _EPOCH_RANGE[0] < numbers[0] / PER_SECOND[candidate] < _EPOCH_RANGE[1]:
-            unit = candidate
-    return numbers / PER_SECOND[unit or "s"]
+    low, high = _EPOCH_RANGE
+    fitting = (one for one in ("ms", "us", "ns") if low < numbers[0] / PER_SECOND[one] < high)
+    return numbers / PER_SECOND[unit or next(fitting, "s")]
 
 
 def seconds_of(

@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 
 from dasksice.errors import InputError
-from dasksice.readers.names import name_key
+from dasksice.readers.names import name_key, repeated
 from dasksice.readers.table import parquet
 from dasksice.readers.table.cells import NO_VALUE, tidy
 from dasksice.readers.table.layout import Line, find_delimiter, is_comment, lines_of, split
@@ -28,7 +28,7 @@ def read_labels(path: Path, heading: str | None = None) -> dict[str, list[str]]:
     delimiter = find_delimiter(text, plain)
     top = _header(lines, delimiter, heading)
     names = [tidy(cell.lstrip("#")) for cell in split(top.text, delimiter)]
-    if twice := [name for at, name in enumerate(names) if name and name in names[:at]]:
+    if twice := repeated(names):
         raise fault(path, top.number, f"two columns are called {twice[0]!r}")
     below = Line(top.number + 1, top.offset + len(top.text) + 1, "")
     rows = [cells for _, cells in rows_of(path, text, below, delimiter, len(names), padded=True)]
@@ -46,8 +46,8 @@ def _header(lines: list[Line], delimiter: str, heading: str | None) -> Line:
     """The first line with the heading, or else the first that is as full as the fullest."""
     rows = {line: split(line.text, delimiter) for line in lines}
     filled = {line: sum(map(bool, cells)) for line, cells in rows.items()}
-    for line, cells in rows.items() if heading else ():
-        if filled[line] > 1 and name_key(heading or "") in map(name_key, cells):
+    for line, cells in rows.items():
+        if heading and filled[line] > 1 and name_key(heading) in map(name_key, cells):
             return line
     plain = [line for line in lines if not is_comment(line.text)]
     most = sorted(filled[line] for line in plain)[len(plain) // 2]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from math import isnan
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -57,8 +58,8 @@ class Table(Reader):
             raise ValueError("give the name or number of a column, or false")
         return given
 
-    def select(self, found: list[Path]) -> list[Path]:
-        return [path for path in found if not path.name.lower().endswith(_NOT_SERIES)]
+    def select(self, found: list[str]) -> list[str]:
+        return [path for path in found if not path.lower().endswith(_NOT_SERIES)]
 
     def read(self, path: Path) -> Iterator[Record]:
         counts = {}
@@ -100,9 +101,10 @@ class Table(Reader):
         channels = names and tuple(names[sheet.numeric[place]] for place in places)
         whole = len(places) == len(sheet.numeric)
         values = sheet.numbers if whole else sheet.numbers.take(places, axis=1)
-        times = None if roles.time is None else self._times(path, heading(roles.time), roles, sheet)
-        for at in () if roles.time is None else (roles.time,):
-            counts[f"files with time stamps in column {heading(at)!r}"] = 1
+        times = None
+        if roles.time is not None:
+            times = self._times(path, heading(roles.time), roles.time, sheet)
+            counts[f"files with time stamps in column {heading(roles.time)!r}"] = 1
         for at in roles.indexes:
             counts[f"files with an index column {heading(at)!r}, left out"] = 1
         described = {heading(at): cells for at, cells in sheet.texts.items() if at != roles.time}
@@ -132,19 +134,18 @@ class Table(Reader):
             yield Record(frames, name, steady, channels, None, own_times, counts, varying)
             counts = {}
 
-    def _times(self, path: Path, name: str, roles: Roles, sheet: Sheet) -> np.ndarray:
+    def _times(self, path: Path, name: str, at: int, sheet: Sheet) -> np.ndarray:
         if sheet.seconds is not None:
             return sheet.seconds
-        if roles.time in sheet.numeric:
-            stamps = sheet.numbers[:, sheet.numeric.index(roles.time)]
+        if at in sheet.numeric:
+            stamps = sheet.numbers[:, sheet.numeric.index(at)]
             return clock.in_seconds(stamps, name, self.time_unit)
-        cells = sheet.texts[roles.time or 0]
-        return clock.seconds_of(cells, name, path, self.time_unit, self.time_format)
+        return clock.seconds_of(sheet.texts[at], name, path, self.time_unit, self.time_format)
 
     def _in_time(self, path: Path, sheet: Sheet, times: np.ndarray, rows: Selection) -> Selection:
         """The rows of one sequence, in order of time."""
         own = times[rows]
-        if (rising := own[1:] >= own[:-1]).all() and own[0] == own[0]:
+        if (rising := own[1:] >= own[:-1]).all() and not isnan(own[0]):
             return rows
         numbers = np.arange(len(times))[rows]
         if (blank := np.isnan(own)).any():
@@ -177,7 +178,7 @@ def _channel_places(
 
 
 def _is_blank(column: np.ndarray) -> bool:
-    return column[0] != column[0] and bool(np.isnan(column).all())
+    return isnan(column[0]) and bool(np.isnan(column).all())
 
 
 def _sequences(

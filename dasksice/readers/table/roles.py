@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dasksice.errors import InputError, some, unknown
-from dasksice.readers.names import name_key
+from dasksice.readers.names import name_key, repeated
 
 Column = int | str
 
@@ -52,7 +52,7 @@ def assign_roles(
 ) -> Roles:
     """The roles that options give, and then, if `guess`, those that common headings imply."""
     keys = [name_key(name) for name in names or ()]
-    if names and (twice := [name for at, name in enumerate(names) if name and name in names[:at]]):
+    if twice := repeated(names or ()):
         raise InputError(f"two columns are called {some(map(repr, twice))}")
     ignored = [_position(column, names, width, "ignore") for column in ignore]
     key_columns = [_position(column, names, width, "id") for column in ids or ()]

@@ -60,7 +60,7 @@ def parquet_sheet(
     for place, at in enumerate(numeric):
         numbers[:, place] = parquet.numbers(columns[at])
     try:
-        texts = {at: parquet.texts(columns[at]) for at in wanted if at not in numeric}
+        texts = {at: parquet.texts(columns[at]) for at in sorted({*wanted} - {*numeric})}
     except (ValueError, NotImplementedError) as error:
         raise InputError(f"{path}: a column holds neither numbers nor text ({error})") from None
     return tuple(named), roles, Sheet(numeric, numbers, texts, None, seconds)
@@ -74,12 +74,13 @@ def text_sheet(
     decimal: str | None,
     missing: tuple[str, ...],
 ) -> Sheet:
-    width = layout.width
-    if not (roles.ids or roles.descriptive):
+    start = layout.first.offset
+    is_plain = text.find('"', start) == text.find("#", start) == -1 and decimal != layout.delimiter
+    if is_plain and not (roles.ids or roles.descriptive):
         # Most tables hold only numbers, which the compiled scanner reads in one pass.
         with suppress(InputError):
-            return _all_numbers(path, text[layout.first.offset :], layout, width, decimal, missing)
-    return _cell_by_cell(path, text, layout, roles, width, decimal, missing)
+            return _all_numbers(path, text[start:], layout, decimal, missing)
+    return _cell_by_cell(path, text, layout, roles, decimal, missing)
 
 
 @cache
@@ -95,11 +96,9 @@ def _decimal(path: Path, text: str, delimiter: str) -> str:
 
 
 def _all_numbers(
-    path: Path, body: str, layout: Layout, width: int, decimal: str | None, missing: tuple[str, ...]
+    path: Path, body: str, layout: Layout, decimal: str | None, missing: tuple[str, ...]
 ) -> Sheet:
-    delimiter = layout.delimiter
-    if '"' in body or "#" in body or decimal == delimiter:
-        raise InputError("these need the general path")
+    delimiter, width = layout.delimiter, layout.width
     rows = parse_rows(
         body,
         path,
@@ -116,10 +115,10 @@ def _cell_by_cell(
     text: str,
     layout: Layout,
     roles: Roles,
-    width: int,
     decimal: str | None,
     missing: tuple[str, ...],
 ) -> Sheet:
+    width = layout.width
     rows = rows_of(path, text, layout.first, layout.delimiter, width)
     words = _no_number(missing)
     numeric: list[int] = []

@@ -16,6 +16,7 @@ from dasksice.readers.limits import MAX_PIXELS, check_count
 
 GREY, RGB = ("grey",), ("red", "green", "blue")
 MAX_TILES = 100_000
+_TIFF_PLANES = 284
 
 # Pillow knows many more, and runs another program for one of them.
 _DECODERS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
@@ -74,10 +75,11 @@ class ImageReader(Reader):
             counts = {}
 
     def _pixels(self, path: Path, image: Any, grey: bool) -> np.ndarray:
-        """(height, width, channels) of uint8; or of uint16 or float32, for such grey files."""
+        """(height, width, channels) of uint8; or of uint16 or float32, for such files."""
         from PIL import Image, ImageOps
 
         mode, bounds = image.mode, (self.longest_side or max(image.size),) * 2
+        is_deep_colour = _is_deep_colour(image)
         # A JPEG can be decoded at a fraction of its size, for a fraction of the cost.
         image.draft(None, (2 * bounds[0], 2 * bounds[1]))
         ImageOps.exif_transpose(image, in_place=True)
@@ -91,6 +93,8 @@ class ImageReader(Reader):
             image = image.convert("L" if grey else "RGB")
         # Averaging never overshoots the range, as sharper filters do.
         image.thumbnail(bounds, Image.Resampling.BOX, reducing_gap=None)
+        if is_deep_colour:
+            return _deep_colour(path, image.size, grey)
         pixels = np.atleast_3d(np.asarray(image))
         if mode.startswith("I"):
             if pixels.min() < 0 or pixels.max() > np.iinfo(np.uint16).max:
@@ -113,6 +117,21 @@ def _is_grey(image: Any) -> bool:
         palette = np.reshape(image.getpalette(), (-1, 3))
         return bool((palette == palette[:, :1]).all())
     return image.getbands()[0] in "1LIF"
+
+
+def _is_deep_colour(image: Any) -> bool:
+    """Whether it has 16 bits a colour, in a form that OpenCV reads: opaque and interleaved."""
+    is_planar = getattr(image, "tag_v2", {}).get(_TIFF_PLANES) == 2
+    is_deep = "RGB;16" in str(image.tile[:1])
+    return is_deep and not (is_planar or image.has_transparency_data)
+
+
+def _deep_colour(path: Path, size: tuple[int, int], grey: bool) -> np.ndarray:
+    """The pixels, upright and at `size`, by OpenCV: Pillow keeps only their upper 8 bits."""
+    opencv = require("cv2", "images")
+    flags = opencv.IMREAD_ANYDEPTH | (opencv.IMREAD_GRAYSCALE if grey else opencv.IMREAD_COLOR)
+    pixels = opencv.imdecode(np.fromfile(path, np.uint8), flags)
+    return np.atleast_3d(opencv.resize(pixels, size, interpolation=opencv.INTER_AREA))[..., ::-1]
 
 
 def _has_colour(path: Path) -> bool:

@@ -1,7 +1,9 @@
 import sys
 
+import cv2
 import numpy as np
 import pytest
+import tifffile
 from pictures import COLOUR, GREY, picture
 from PIL import Image
 
@@ -36,6 +38,26 @@ def test_sixteen_bits_are_kept(tmp_path, name):
     path = saved(tmp_path, pixels, name)
     np.testing.assert_array_equal(read(path)[0].values, pixels, strict=True)
     np.testing.assert_array_equal(read(path, colour="rgb")[0].values, pixels.repeat(3, axis=2))
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_sixteen_bit_colour_is_kept(tmp_path, name):
+    pixels = np.random.default_rng(0).integers(2**12, size=(8, 6, 3), dtype=np.uint16)
+    cv2.imwrite(str(path := tmp_path / name), pixels[..., ::-1])
+    np.testing.assert_array_equal(read(path)[0].values, pixels, strict=True)
+    halved = pixels.reshape(4, 2, 3, 2, 3).mean(axis=(1, 3))
+    np.testing.assert_allclose(read(path, longest_side=4)[0].values, halved, atol=1)
+    grey = pixels @ [[0.299], [0.587], [0.114]]
+    np.testing.assert_allclose(read(path, colour="grey")[0].values, grey, atol=2)
+
+
+def test_sixteen_bit_tiffs_are_upright_and_planar_ones_unscrambled(tmp_path):
+    pixels = np.random.default_rng(0).integers(2**16, size=(8, 6, 3), dtype=np.uint16)
+    tifffile.imwrite(path := tmp_path / "a.tif", pixels, extratags=[(ORIENTATION, "H", 1, 6, True)])
+    np.testing.assert_array_equal(read(path)[0].values, np.rot90(pixels, -1))
+    planar = {"planarconfig": "separate", "photometric": "rgb", "compression": "zlib"}
+    tifffile.imwrite(path, pixels.transpose(2, 0, 1), **planar)
+    np.testing.assert_array_equal(read(path)[0].values, pixels >> 8)
 
 
 def test_floats_are_kept_and_wide_integers_refused(tmp_path):

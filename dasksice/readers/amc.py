@@ -12,7 +12,7 @@ from dasksice.readers.asf import Body, read_body
 from dasksice.readers.base import Reader, Record
 from dasksice.readers.limits import check_shape
 from dasksice.readers.names import name_columns
-from dasksice.readers.text import Rows, parse_rows, read_text
+from dasksice.readers.text import ESCAPE, Rows, parse_rows, read_text
 
 _HEADER = re.compile(r"(?:[ \t]*(?:[#:].*)?\n)*")
 _NAME = r"^HDM_(?P<subject>[a-z]+)_(?P<label>[a-z][a-z0-9]*)_"
@@ -43,7 +43,7 @@ class AmcReader(Reader):
         return []
 
     def read(self, path: Path) -> Iterator[Record]:
-        text = read_text(path)
+        text = read_text(path, errors=ESCAPE)
         if not (companions := self.companions(path)):
             raise InputError(
                 f"{path}: no .asf file is named like the start of its name; "

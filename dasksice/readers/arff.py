@@ -10,7 +10,7 @@ import numpy as np
 from dasksice.errors import InputError
 from dasksice.readers import uea
 from dasksice.readers.base import Record
-from dasksice.readers.text import content_lines, fault, quoted, read_text
+from dasksice.readers.text import ESCAPE, content_lines, fault, quoted, read_text
 
 _QUOTES = "'\""
 _ATTRIBUTE = re.compile(r"""('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""")
@@ -25,7 +25,7 @@ class ArffReader(uea.ArchiveReader):
     patterns = ("*.arff",)
 
     def read(self, path: Path) -> Iterator[Record]:
-        lines = content_lines(read_text(path), comment="%")
+        lines = content_lines(read_text(path, errors=ESCAPE), comment="%")
         frames, labels = _read_header(path, lines)
         split, channels = uea.split_column(path), 0
         for case, (number, line) in enumerate(lines):

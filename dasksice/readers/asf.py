@@ -8,7 +8,7 @@ import numpy as np
 
 from dasksice.errors import InputError, some
 from dasksice.readers.kinematics import Link, Rig, rotation
-from dasksice.readers.text import content_lines, fault, numbers_on, quoted, read_text
+from dasksice.readers.text import ESCAPE, content_lines, fault, numbers_on, quoted, read_text
 
 _Line = tuple[int, list[str]]
 
@@ -42,7 +42,7 @@ class _Fields:
 
 def read_body(path: Path) -> Body:
     """The skeleton in an ASF file."""
-    return _parse(path, read_text(path))
+    return _parse(path, read_text(path, errors=ESCAPE))
 
 
 # An actor's skeleton serves hundreds of motions. Keyed by its text, it is never stale.

@@ -11,7 +11,15 @@ from dasksice.errors import InputError
 from dasksice.readers.base import Reader, Record
 from dasksice.readers.kinematics import Link, Rig
 from dasksice.readers.limits import MAX_CHANNELS, check_count
-from dasksice.readers.text import content_lines, fault, numbers_on, parse_rows, quoted, read_text
+from dasksice.readers.text import (
+    ESCAPE,
+    content_lines,
+    fault,
+    numbers_on,
+    parse_rows,
+    quoted,
+    read_text,
+)
 
 _MOTION = re.compile(
     r"MOTION\s+Frames\s*:\s*(\d{1,18})\s+Frame\s+Time\s*:[ \t]*(.*)", re.IGNORECASE
@@ -27,7 +35,7 @@ class BvhReader(Reader):
     patterns = ("*.bvh",)
 
     def read(self, path: Path) -> Iterator[Record]:
-        text = read_text(path)
+        text = read_text(path, errors=ESCAPE)
         if not (start := _MOTION.search(text)):
             raise InputError(f"{path}: there is no MOTION line followed by Frames and Frame Time")
         links, width = _read_hierarchy(path, text[: start.start()])

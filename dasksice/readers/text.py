@@ -11,6 +11,10 @@ from dasksice.errors import InputError
 from dasksice.readers.limits import MAX_TEXT_BYTES, check_file, check_shape
 from dasksice.readers.scanner import scan
 
+# The `errors` for formats whose published files have comments in any encoding, as HDM05's do.
+ESCAPE = "backslashreplace"
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
 
 def fault(path: Path, line: int, cause: str) -> InputError:
     """The error for a line of a text file, counted from 1."""
@@ -22,16 +26,23 @@ def quoted(text: str, limit: int = 40) -> str:
     return repr(text if len(text) <= limit else text[:limit] + "...")
 
 
-def read_text(path: Path) -> str:
-    """The file's text, with plain line ends. Bytes that are not UTF-8 stay visible as escapes."""
+def read_text(path: Path, encoding: str = "utf-8", errors: str = "strict") -> str:
+    """The file's text, with plain line ends and no byte-order mark."""
     check_file(path, MAX_TEXT_BYTES)
+    if path.name.lower().endswith(_WORKBOOKS):
+        raise InputError(f"{path}: a workbook is not read; save its sheet as CSV UTF-8")
     try:
-        text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
+        text = path.read_text(encoding, errors)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeError as error:
+        raise InputError(
+            f"{path}: not {encoding.upper()} text ({error}); save it as UTF-8 or, for series in "
+            'the table format, set their `encoding`, such as "cp1252" or "UTF-16"'
+        ) from None
     if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text; it is binary, damaged or saved as UTF-16")
-    return text
+        raise InputError(f"{path}: not text; it is binary, damaged or saved as UTF-16")
+    return text.removeprefix("\N{BYTE ORDER MARK}")
 
 
 @dataclass(frozen=True)

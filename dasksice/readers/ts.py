@@ -10,7 +10,7 @@ import numpy as np
 from dasksice.errors import InputError
 from dasksice.readers import uea
 from dasksice.readers.base import Record
-from dasksice.readers.text import content_lines, fault, numbers_on, quoted, read_text
+from dasksice.readers.text import ESCAPE, content_lines, fault, numbers_on, quoted, read_text
 
 _NO_BRACKETS = str.maketrans("", "", "()")
 
@@ -33,7 +33,9 @@ class TsReader(uea.ArchiveReader):
     patterns = ("*.ts",)
 
     def read(self, path: Path) -> Iterator[Record]:
-        lines = (item for item in content_lines(read_text(path)) if item[1][0] != "%")
+        lines = (
+            item for item in content_lines(read_text(path, errors=ESCAPE)) if item[1][0] != "%"
+        )
         header = _read_header(path, lines)
         split, case = uea.split_column(path), -1
         for case, (number, line) in enumerate(lines):

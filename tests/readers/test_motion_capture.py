@@ -26,6 +26,12 @@ def test_amc_positions_match_the_reference(data):
         assert record.skeleton.name == "hdm05"
 
 
+def test_a_comment_may_be_in_any_encoding(tmp_path):
+    path = files.amc(tmp_path)
+    path.write_bytes("# Müller\n".encode("latin-1") + path.read_bytes())
+    assert read("amc", path)[0].values.shape == (2, 3, 3)
+
+
 def test_amc_can_be_told_where_its_skeleton_is(tmp_path):
     path = files.amc(tmp_path)
     moved = (tmp_path / "HDM_bd.asf").rename(tmp_path / "actor.asf")

@@ -230,6 +230,24 @@ def test_label_tables_as_people_save_them(tmp_path, text):
     assert read_labels(path) == {"id": ["007", "012"], "label": ["a b", ""], "age": ["8.5", "9"]}
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_named_or_refused(tmp_path, encoding):
+    (path := tmp_path / "a.csv").write_text("label,°C,y\ncafé,1.5,2\ncafé,3,4\n", encoding)
+    for reading in (make_reader("table", {}).read, read_labels):
+        with pytest.raises(InputError, match=r"a\.csv: not UTF-8 text .* save it as UTF-8"):
+            reading(path)
+    (record,) = make_reader("table", {"encoding": encoding}).read(path)
+    assert (record.channels, record.columns) == (("°C", "y"), {"label": "café"})
+
+
+def test_a_workbook_and_an_unknown_encoding_are_refused(tmp_path):
+    (path := tmp_path / "labels.xlsx").write_bytes(b"PK")
+    with pytest.raises(InputError, match="save its sheet as CSV"):
+        read_labels(path)
+    with pytest.raises(InputError, match="'ansy' is not an encoding"):
+        make_reader("table", {"encoding": "ansy"})
+
+
 @st.composite
 def garbled(draw, content):
     data = bytearray(content[: draw(st.integers(0, len(content))) or None])

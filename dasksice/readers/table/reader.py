@@ -32,6 +32,7 @@ class Table(Reader):
 
     format: Literal["table"] = "table"
 
+    encoding: str = "utf-8"
     delimiter: Literal[",", ";", "\t", "|", " "] | None = None
     decimal: Literal[".", ","] | None = None
     header: StrictBool | Annotated[StrictInt, Field(ge=1)] | None = Field(
@@ -50,6 +51,15 @@ class Table(Reader):
 
     patterns = ("*.csv", "*.tsv", "*.txt", "*.dat", "*.1D", "*.parquet", "*.pq")
 
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError(f'{name!r} is not an encoding such as "cp1252" or "UTF-16"') from None
+        return name
+
     @field_validator("time", mode="plain")
     @classmethod
     def _check_time(cls, given: Any) -> Any:
@@ -67,7 +77,7 @@ class Table(Reader):
         if parquet.is_parquet(path):
             names, roles, sheet = parquet_sheet(path, lambda own: self._roles(path, own, len(own)))
         else:
-            text = read_text(path)
+            text = read_text(path, self.encoding)
             layout = find_layout(path, text, self.delimiter, self.header)
             names, counts["title lines skipped"] = layout.names, layout.titles
             roles = self._roles(path, names, layout.width)

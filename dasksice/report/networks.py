@@ -48,11 +48,15 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Networks:
-    """`figure` is the skeleton to draw on, if the data have one."""
+    """`figure` is the skeleton to draw on, if the data have one.
+
+    `weight` is the share of the model that the connections' descriptor has.
+    """
 
     connections: Connections
     schema: Schema
     figure: StickFigure | None
+    weight: float
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -65,13 +69,13 @@ class Networks:
     @cached_property
     def strongest(self) -> float:
         """The partial correlation that gets the darkest shade, the same for every class."""
-        return float(np.abs(self.connections.means).max())
+        return float(np.abs(self._means).max())
 
     @cached_property
     def panels(self) -> list[Panel]:
         joints = np.array([feature.joint for feature in self.features])
         # The links that all classes share, such as a hand's to its wrist, would hide the rest.
-        usual = np.abs(self.connections.means).mean(axis=0)
+        usual = np.abs(self._means).mean(axis=0)
         return [
             Panel(
                 str(name),
@@ -80,7 +84,7 @@ class Networks:
                 if self.figure
                 else [],
             )
-            for name, mean in zip(self.connections.classes, self.connections.means, strict=True)
+            for name, mean in zip(self.connections.classes, self._means, strict=True)
         ]
 
     @cached_property
@@ -88,18 +92,18 @@ class Networks:
         found = self.connections
 
         def link(row: int, column: int) -> Link:
-            means = found.means[:, row, column]
+            means = self._means[:, row, column]
             ends = (
                 Extreme(str(found.classes[n]), means[n]) for n in (means.argmax(), means.argmin())
             )
             names = self.features[row].name, self.features[column].name
-            return Link(*names, found.separation[row, column], next(ends), next(ends))
+            return Link(*names, self._shares[row, column], next(ends), next(ends))
 
         return [link(row, column) for row, column in self._best_pairs]
 
     @cached_property
     def separation(self) -> HeatMap:
-        shares, places = self.connections.separation, self._order.argsort().tolist()
+        shares, places = self._shares, self._order.argsort().tolist()
         features = [self.features[number] for number in self._order]
         banded = len(features) > _FEW_FEATURES and features[0].band != features[-1].band
         names = [feature.band if banded else feature.name for feature in features]
@@ -110,8 +114,22 @@ class Networks:
         return HeatMap(self._in_bands(shares) / (shares.max() or 1), names, 400, marks)
 
     @cached_property
+    def _means(self) -> np.ndarray:
+        return self.connections.means * self._is_of_data
+
+    @cached_property
+    def _shares(self) -> np.ndarray:
+        return self.connections.separation * self._is_of_data
+
+    @cached_property
+    def _is_of_data(self) -> np.ndarray:
+        """Two time features are linked by their construction, strongly enough to hide the rest."""
+        is_time = np.array([feature.band == "time" for feature in self.features])
+        return ~np.outer(is_time, is_time)
+
+    @cached_property
     def _best_pairs(self) -> list[tuple[int, int]]:
-        shares = np.triu(self.connections.separation, 1).ravel()
+        shares = np.triu(self._shares, 1).ravel()
         nonzero = np.flatnonzero(shares)
         best = nonzero[np.argsort(-shares[nonzero], kind="stable")[:MOST_LINKS]]
         return [divmod(position, len(self.features)) for position in best.tolist()]

@@ -59,10 +59,12 @@ def _networks(space: Workspace, outcome: Outcome, descriptors: list[Weighed]) ->
     sparse = [one for one in descriptors if sice_within(one.descriptor)]
     if not sparse:
         return None
-    heaviest, store = max(sparse, key=lambda one: one.weight).descriptor, outcome.study.store
-    connections = class_connections(space, outcome.study.cohort, heaviest, outcome.trained)
+    heaviest, store = max(sparse, key=lambda one: one.weight), outcome.study.store
+    connections = class_connections(
+        space, outcome.study.cohort, heaviest.descriptor, outcome.trained
+    )
     figure = None
     if store.schema.skeleton and not connections.descriptor.prepare.distances:
         clips = store.rows(outcome.trained[:_POSED_CLIPS]).read()
         figure = StickFigure.of(store.schema.skeleton, clips)
-    return Networks(connections, store.schema, figure)
+    return Networks(connections, store.schema, figure, heaviest.weight)

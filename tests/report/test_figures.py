@@ -7,12 +7,16 @@ from cohorts import cohort_of
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dasksice.descriptors.sice import Sice
+from dasksice.features.schema import Schema
 from dasksice.features.skeletons import LAYOUTS, pair_of
+from dasksice.pipeline.connections import Connections
 from dasksice.pipeline.evaluation import Predictions, Scored
 from dasksice.pipeline.protocols import Fold
 from dasksice.report.axes import Axis
 from dasksice.report.confusion import confusion_view
 from dasksice.report.heatmap import image_url
+from dasksice.report.networks import Networks
 from dasksice.report.stick_figure import Edge, StickFigure, strongest_edges
 from dasksice.report.timeline import MOST_RECORDINGS, STEPS, Stretch, timeline_view
 
@@ -42,6 +46,18 @@ def test_the_names_of_many_classes_never_overlap(classes, named):
     picture = confusion_view(np.eye(classes, dtype=int), range(classes)).picture
     assert len(picture.bands) == named
     assert 9 <= picture.font <= np.diff([band.start for band in picture.bands]).min() * picture.cell
+
+
+def test_links_between_time_features_are_not_shown():
+    sice = Sice(features=("values", "time"), time_pivots=2)
+    schema = Schema(kind="series", channels=("a", "b"))
+    means = np.zeros((2, 4, 4))
+    means[0, 0, 2], means[0, 2, 3] = 0.1, 0.9
+    means += means.transpose(0, 2, 1)
+    found = Connections(sice, np.array(["p", "q"]), np.array([5, 5]), means, np.ones_like(means))
+    networks = Networks(found, schema, None, 1.0)
+    assert networks.strongest == 0.1
+    assert [link.first for link in networks.links] == ["a"]
 
 
 def test_each_pair_of_joints_gets_its_strongest_link_once():

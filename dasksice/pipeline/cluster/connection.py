@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dasksice.pipeline.cluster.forkserver import start_early
@@ -26,10 +25,14 @@ def connect(cluster: "Cluster", progress: "Progress") -> Iterator["Client | None
         return
     if cluster.kind == "local":
         start_early()
+        from dasksice.pipeline.cluster.local import open_client
+    elif cluster.kind == "address":
+        from dasksice.pipeline.cluster.address import open_client
+    else:
+        from dasksice.pipeline.cluster.batch import open_client
     from dasksice.pipeline.cluster.watch import watching
 
-    kind = import_module(f"{__package__}.{'batch' if cluster.is_batch else cluster.kind}")
-    with kind.open_client(cluster, progress) as client, watching(client, cluster.patience):
+    with open_client(cluster, progress) as client, watching(client, cluster.patience):
         yield client
 
 

@@ -45,4 +45,8 @@ Several = Annotated[tuple[Item, ...], BeforeValidator(listed)]
 def _describe(fault: ErrorDetails, place: str) -> str:
     key = ".".join(str(part) for part in fault["loc"])
     message = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "missing":
+        message = "required, but not given"
+    elif fault["type"] == "int_type":
+        message = f"expected a whole number, not {fault['input']!r:.40}"
     return ": ".join(part for part in (place, key, message) if part)

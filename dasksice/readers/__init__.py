@@ -38,5 +38,7 @@ def make_reader(format: str, options: Mapping[str, Any]) -> Reader:
 
 def reader_class(format: str) -> type[Reader]:
     if format not in FORMATS:
-        raise InputError(unknown("format", format, FORMATS))
+        # People give the suffix of their files, such as "csv", for the format.
+        owners = [name for name in FORMATS if f"*.{format}" in reader_class(name).patterns]
+        raise InputError(unknown("format", format, owners or FORMATS))
     return resolve_name(FORMATS[format])

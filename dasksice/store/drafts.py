@@ -64,7 +64,10 @@ def drafting(location: files.Location, may_exist: bool) -> Iterator[Draft]:
     url = files.absolute(location)
     header = read_header(url)
     if header and not may_exist:
-        raise InputError(f"{url} already holds a store; ask to append to it or to overwrite it")
+        raise InputError(
+            f"{url} already holds a store; give --append or --overwrite "
+            "(in Python, append=True or overwrite=True)"
+        )
     if not header and not _is_free(url):
         raise InputError(f"{url} exists and is not a sequence store; choose another place")
     stamp = f"{int(time.time()):010x}{secrets.token_hex(5)}"

@@ -13,7 +13,8 @@ def describe(location: files.Location) -> dict[str, Any]:
     """Plain JSON values, with a `type` of "store", "model", "run" or "sweep"."""
     url = files.absolute(location)
     if sequences.read_header(url):
-        return redact({"type": "store", **sequences.SequenceStore.open(url).summary()})
+        store = sequences.SequenceStore.open(url)
+        return redact({"type": "store", **store.summary(), "channel_names": store.schema.channels})
     if header := models.read_header(url):
         model = models.load_model(url)
         return {
@@ -22,6 +23,7 @@ def describe(location: files.Location) -> dict[str, Any]:
             "bytes": sum(facts["size"] for facts in files.details(url).values()),
             "classes": model.classes.tolist(),
             "channels": len(model.schema.channels),
+            "channel_names": list(model.schema.channels),
             "skeleton": model.schema.skeleton and model.schema.skeleton.name,
             "training": _brief(model.training),
         }
@@ -30,7 +32,8 @@ def describe(location: files.Location) -> dict[str, Any]:
             if files.exists(f"{url}/{name}"):
                 return {"type": kind, **_brief(files.read_json(f"{url}/{name}"))}
         raise InputError(f"the job in {url} has not finished; run it again to resume")
-    raise InputError(f"{url} is not a sequence store, a model, a run or a sweep")
+    hint = "`dasksice ingest` makes a store of files" if files.exists(url) else "nothing is there"
+    raise InputError(f"{url} is not a sequence store, a model, a run or a sweep; {hint}")
 
 
 def _brief(facts: Any) -> Any:

@@ -126,7 +126,8 @@ def locate_model(location: files.Location) -> str:
     for candidate in (url, f"{url}/model"):
         if read_header(candidate) is not None:
             return candidate
-    raise InputError(f"{url} is neither a saved model nor the folder of a run")
+    hint = "a sweep or an unfinished run saves none" if files.exists(url) else "nothing is there"
+    raise InputError(f"{url} is neither a saved model nor the folder of a run with one; {hint}")
 
 
 def _could_be_ours(name: str) -> bool:

@@ -51,6 +51,7 @@ def test_a_key_can_be_set_however_the_join_is_written(join):
         (SOURCE | {"store": "a"}, "either store, or source"),
         ({"source": "raw"}, "needs a format"),
         ({"source": "raw", "format": "tabel"}, "did you mean 'table'"),
+        ({"source": "raw", "format": "csv"}, "choose from table, mediapipe$"),
         (SOURCE | {"delimeter": ","}, "did you mean 'delimiter'"),
         (SOURCE | {"lable": "y"}, "did you mean 'label'"),
         (SOURCE | {"rows": "sideways"}, "rows"),

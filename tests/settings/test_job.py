@@ -26,7 +26,8 @@ def test_paths_start_from_the_job_file_however_it_was_saved(tmp_path, saved):
     [
         (JOB.encode("utf-16"), "not UTF-8"),
         (JOB.replace('"', "\u201c").encode(), "line 2"),
-        (b"[model]\n", "data: Field required"),
+        (b"[model]\n", "data: required, but not given"),
+        (f'{JOB}folds = "3"'.encode(), "model.folds: expected a whole number, not '3'"),
         (JOB.replace("model", "Model").encode(), "did you mean 'model'"),
     ],
 )

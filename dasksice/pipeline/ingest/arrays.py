@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -102,6 +103,8 @@ def _each(sequences: Any) -> Iterable[Any]:
 
 
 def _record(sequence: Any, number: int, names: tuple[str, ...] | None) -> Record:
+    if isinstance(sequence, str | PathLike):
+        raise InputError(f"sequence {number} is text or a path; pass arrays, or ingest the files")
     try:
         if isinstance(sequence, pd.DataFrame):
             if all(isinstance(name, str) for name in sequence):

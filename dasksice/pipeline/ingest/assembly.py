@@ -100,7 +100,7 @@ def copied(draft: Draft, entries: np.ndarray, engine: Engine) -> np.ndarray:
 
 def tell_counts(counts: Mapping[str, int], progress: Progress) -> None:
     for what, count in counts.items():
-        progress.say(f"{count:,} {what}")
+        progress.say(f"{what}: {count:,}")
 
 
 def blocks(entries: np.ndarray) -> Iterator[slice]:

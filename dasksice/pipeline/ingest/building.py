@@ -157,6 +157,7 @@ def _read_sources(
             if not records:
                 raise InputError(f"{path}: the file holds no sequence")
             named = _path_columns(path, name, data, labels_optional)
+            _check_text(name, *named.values())
         except InputError as error:
             writer.batch.faults.append(str(error))
             continue
@@ -167,6 +168,16 @@ def _read_sources(
                 columns[OWN_ID] = f"{data.prefix}{given}"
             writer.add(record, path + own, columns)
     return writer.finish()
+
+
+def _check_text(*names: str) -> None:
+    """Bytes of a file's name that the locale cannot decode could not be stored."""
+    try:
+        "/".join(names).encode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{error.object!a}: the name is not valid text; rename the file, or use a UTF-8 locale"
+        ) from None
 
 
 def _path_columns(path: str, name: str, data: Data, optional: bool) -> dict[str, str]:

@@ -62,7 +62,7 @@ def _columns(table: pd.DataFrame, join: Join, progress: Progress) -> dict[str, p
         if join.on or len(fitting) != 1:
             hint = f"did you mean on = {fitting[0]!r}?" if fitting else "set `on` and `to`"
             raise InputError(
-                f"{join.file}: no {key.name} ({some(key, 3)}) matches a sequence "
+                f"{join.file}: no {key.name} ({some(filter(None, key), 3)}) matches a sequence "
                 f"({some(dict.fromkeys(names), 3)}); {hint}"
             )
         key = other[fitting[0]]

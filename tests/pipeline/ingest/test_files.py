@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -63,6 +64,12 @@ def test_all_bad_files_are_listed_at_once_and_may_be_skipped(raw, caplog):
     assert_holds(store, SEQUENCES[2:5])
     assert store.counts == {"bad files or sequences skipped": 3}
     assert "s10.csv, line 3" in caplog.text
+
+
+def test_a_file_name_that_is_not_text_is_refused(raw):
+    save(raw / os.fsdecode(b"Jos\xe9.csv"), noise())
+    with pytest.raises(InputError, match=r"Jos\\udce9.* rename the file"):
+        opened(raw)
 
 
 def test_an_excluded_file_is_never_opened(raw):

@@ -45,6 +45,7 @@ def test_images_keep_their_size_and_dtype():
     ("sequences", "options", "message"),
     [
         (noise(), {}, "put a single sequence in a list"),
+        (["a.csv", "b.csv"], {}, "sequence 0 is text or a path"),
         ([], {}, "no sequences"),
         ([np.zeros((0, 3))], {}, r"sequence 0: .* shape \(0, 3\)"),
         ([np.full((2, 2), np.nan)], {}, "every value is missing"),

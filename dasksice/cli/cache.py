@@ -2,40 +2,51 @@
 
 import json
 import time
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from dasksice.cli.arguments import AsJson
+from dasksice.cli.text import table
 
 if TYPE_CHECKING:
     from dasksice.store.cache import Cache
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List or prune cached stages.")
 
-Place = Annotated[str, Argument(help="A cache folder, or a job file that uses one.")]
+Place = Annotated[
+    str, Argument(metavar="CACHE", help="A cache folder, or a job file that uses one.")
+]
 
 
 @app.command("list")
 def list_entries(place: Place = "dasksice-cache", as_json: AsJson = False) -> None:
-    """Show each cached stage, its size and when it was last used."""
+    """Show each cached stage's size and last use."""
     from dask.utils import format_bytes
 
     entries = list(_cache(place).entries())
     if as_json:
         typer.echo(json.dumps([entry._asdict() for entry in entries], indent=2))
         return
-    for stage, key, about, size, used in entries:
-        day = time.strftime("%F %R", time.localtime(used))
-        typer.echo(f"{stage:<8} {key[:8]} {format_bytes(size):>11}  {day}  {about}")
+    rows = []
+    for stage, members in groupby(entries, lambda entry: entry.stage):
+        sizes, uses = zip(*((entry.bytes, entry.used) for entry in members), strict=True)
+        day = time.strftime("%F %R", time.localtime(max(uses)))
+        rows.append({"stage": stage, "size": format_bytes(sum(sizes)), "last used": day})
+    for line in table(rows):
+        typer.echo(line)
     typer.echo(f"{format_bytes(sum(entry.bytes for entry in entries))} in all")
 
 
 @app.command()
 def prune(
     place: Place = "dasksice-cache",
-    stages: Annotated[list[str] | None, Option("--stage", help="Only this stage.")] = None,
+    stages: Annotated[
+        list[str] | None,
+        Option("--stage", metavar="NAME", help="Only this stage; repeat it for several."),
+    ] = None,
     older_than: Annotated[
         float | None, Option(metavar="DAYS", min=0, help="Only what has lain unused this long.")
     ] = None,

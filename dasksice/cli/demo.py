@@ -33,7 +33,7 @@ def demo(
     ] = "dasksice-demo",
     overrides: Overrides = None,
 ) -> None:
-    """Simulate skeleton actions, then train, score and report on them."""
+    """Train, score and report on simulated skeletons."""
     from dasksice.pipeline.cluster import start_early
 
     start_early()

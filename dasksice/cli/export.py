@@ -5,16 +5,16 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from dasksice.cli.arguments import Overrides
+from dasksice.cli.arguments import InputOverrides, ModelPath
 
 
 def export(
-    model: Annotated[str, Argument(help="A saved model, or the folder of a run.")],
+    model: ModelPath,
     out: Annotated[str, Option(metavar="FILE.zarr", help="Where to write the arrays.")],
     inputs: Annotated[
         list[str] | None,
         Argument(
-            metavar="[INPUT]...",
+            metavar="INPUT",
             help="A job file, a store, or files and folders; by default the run's own data.",
         ),
     ] = None,
@@ -22,10 +22,10 @@ def export(
         list[str] | None,
         Option(metavar="NAME", help="descriptors, precisions or kernel; repeat it for several."),
     ] = None,
-    overrides: Overrides = None,
+    overrides: InputOverrides = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier export.")] = False,
 ) -> None:
-    """Write descriptors, sparse precision matrices and the learned kernel to Zarr."""
+    """Write descriptors, precision matrices and the kernel to Zarr."""
     from dasksice.pipeline.cluster import start_early
 
     start_early()

@@ -5,21 +5,37 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from dasksice.cli.text import counted
+
 
 def ingest(
-    format: Annotated[str, Argument(help="The files' format, such as table, numpy or ntu.")],
-    source: Annotated[list[str], Argument(help="Files, folders or quoted patterns with *.")],
-    store: Annotated[str, Argument(help="The store to write: a path or a URL.")],
+    format: Annotated[
+        str,
+        Argument(metavar="FORMAT", help="table for CSV files; or numpy, images, ntu and so on."),
+    ],
+    source: Annotated[
+        list[str], Argument(metavar="SOURCE", help="Files, folders or quoted patterns with *.")
+    ],
+    store: Annotated[str, Argument(metavar="STORE", help="The store to write: a path or a URL.")],
     folders: Annotated[
-        str | None, Option(help="Columns from folder names: label, or label/subject.")
+        str | None,
+        Option(metavar="COLUMNS", help="Columns from folder names: label, or label/subject."),
     ] = None,
     pattern: Annotated[
-        str | None, Option(help="Columns from file names: '{subject}_{label}_*'.")
+        str | None, Option(metavar="NAME", help="Columns from file names: '{subject}_{label}_*'.")
     ] = None,
-    join: Annotated[str | None, Option(help="A table of labels, such as participants.tsv.")] = None,
-    on: Annotated[str | None, Option(help="The joined table's column of keys.")] = None,
-    exclude: Annotated[str | None, Option(help="A file of ids to leave out, one a line.")] = None,
-    skeleton: Annotated[str | None, Option(help="The name of the joint layout.")] = None,
+    join: Annotated[
+        str | None, Option(metavar="FILE", help="A table of labels, such as participants.tsv.")
+    ] = None,
+    on: Annotated[
+        str | None, Option(metavar="COLUMN", help="The joined table's column of file names.")
+    ] = None,
+    exclude: Annotated[
+        str | None, Option(metavar="FILE", help="A file of ids to leave out, one a line.")
+    ] = None,
+    skeleton: Annotated[
+        str | None, Option(metavar="NAME", help="The joint layout, such as kinect-v1.")
+    ] = None,
     settings: Annotated[
         list[str] | None,
         Option(
@@ -29,7 +45,9 @@ def ingest(
     skip_bad: Annotated[bool, Option("--skip-bad", help="Leave out bad files.")] = False,
     append: Annotated[bool, Option("--append", help="Add to an existing store.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing store.")] = False,
-    workers: Annotated[int | None, Option(min=0, help="Worker processes; 0 for threads.")] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", min=0, help="Worker processes; 0 for threads.")
+    ] = None,
 ) -> None:
     """Read files into a sequence store."""
     from dasksice.pipeline.cluster import start_early
@@ -38,17 +56,19 @@ def ingest(
         start_early()
 
     from dasksice.cli.session import session
-    from dasksice.errors import some
+    from dasksice.errors import InputError, some
     from dasksice.pipeline import ingest as pipeline
     from dasksice.settings.data import Data
     from dasksice.settings.overrides import apply_overrides
 
+    if on and not join:
+        raise InputError("--on names a column of the table of labels, so give --join too")
     given: dict[str, Any] = {
         "format": format,
         "source": source,
         "folders": folders and folders.split("/"),
         "pattern": pattern,
-        "join": (join or on) and {"file": join, "on": on},
+        "join": join and {"file": join, "on": on},
         "exclude": exclude,
         "skeleton": skeleton,
         "skip_bad": skip_bad,
@@ -62,7 +82,7 @@ def ingest(
         written = pipeline.ingest(data, store, engine, append, overwrite)
     summary = written.summary()
     typer.echo(
-        f"{store}: {summary['sequences']:,} sequences, {summary['frames']:,} frames\n"
-        f"{summary['channels']:,} channels: {some(written.schema.channels, 12)}\n"
+        f"{store}: {counted(summary['sequences'], 'sequence')}, {summary['frames']:,} frames\n"
+        f"{counted(summary['channels'], 'channel')}: {some(written.schema.channels, 12)}\n"
         f"columns: {some(summary['columns'], 12)}"
     )

@@ -7,10 +7,13 @@ from typing import Any
 import typer
 
 from dasksice.cli.arguments import AsJson, JobPath, OutFolder, Overrides
+from dasksice.cli.text import counted, table
+
+_POINTS_SHOWN = 10
 
 
 def plan(job: JobPath, overrides: Overrides = None, as_json: AsJson = False) -> None:
-    """Estimate a job's memory, disk, tasks and time, without running it."""
+    """Check a job, and estimate its memory, disk and time."""
     from dasksice import api
     from dasksice.cli.session import terminal_progress
     from dasksice.settings.cluster import Cluster
@@ -29,22 +32,22 @@ def run(job: JobPath, out: OutFolder, overrides: Overrides = None) -> None:
 
 
 def sweep(job: JobPath, out: OutFolder, overrides: Overrides = None) -> None:
-    """Run every combination in a job's sweep table, and compare them."""
+    """Run and compare every point of a job's [sweep]."""
     summary = _submit("sweep", job, out, overrides or ())
     for data_set in summary["data_sets"]:
-        favourite = data_set["points"][0]
         typer.echo(
             f"{data_set['name'] or 'Chosen on training rows'}: {headline(data_set['headline'])}"
         )
-        typer.echo(f"  best on training rows: point {favourite['point']}, {favourite['method']}")
+        for line in table([_point_row(point) for point in data_set["points"][:_POINTS_SHOWN]]):
+            typer.echo(f"  {line}")
     if summary["failed"]:
-        typer.echo(f"{len(summary['failed'])} points failed; results.csv says why")
+        typer.echo(f"{counted(len(summary['failed']), 'point')} failed; results.csv says why")
     typer.echo(f"Report: {_shown(out)}/report.html")
 
 
 def headline(metrics: dict[str, Any]) -> str:
     if metrics["accuracy"] is None:
-        return "No labelled test rows, so nothing was scored"
+        return "Nothing was scored: that takes a [split] with labelled test rows"
     low, high = metrics["intervals"]["accuracy"]
     return (
         f"Accuracy {metrics['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}), "
@@ -72,17 +75,34 @@ def _shown(url: str) -> str:
     return redact(url.rstrip("/"))
 
 
+def _point_row(point: dict[str, Any]) -> dict[str, str]:
+    def percent(share: float | None) -> str:
+        return "" if share is None else f"{share:.1%}"
+
+    return {
+        "point": f"{point['point']}: {point['method']}",
+        "validation": percent(point["validation_accuracy"]),
+        "test": percent(point["accuracy"]),
+    }
+
+
 def _plan_text(estimate: dict[str, Any]) -> str:
     from dask.utils import format_bytes, format_time
 
-    lines = [
-        f"{estimate['sequences']:,} sequences, {estimate['folds']:,} fold(s), "
-        f"the {estimate['learner']} learner, {estimate['threads']} task(s) at once\n",
-        f"{'stage':<10}{'tasks':>10}{'driver':>14}{'each worker':>14}{'disk':>14}{'time':>14}",
-    ]
     stages: list[Any] = [*estimate["stages"], estimate | {"stage": "all"}]
-    for stage in stages:
-        sizes = (format_bytes(stage[key]) for key in ("driver_bytes", "worker_bytes", "disk_bytes"))
-        cells = "".join(f"{cell:>14}" for cell in (*sizes, format_time(stage["seconds"])))
-        lines.append(f"{stage['stage']:<10}{stage['tasks']:>10,}{cells}")
-    return "\n".join(lines)
+    rows = [
+        {
+            "stage": stage["stage"],
+            "tasks": f"{stage['tasks']:,}",
+            "driver": format_bytes(stage["driver_bytes"]),
+            "each worker": format_bytes(stage["worker_bytes"]),
+            "disk": format_bytes(stage["disk_bytes"]),
+            "time": format_time(stage["seconds"]) if stage["seconds"] >= 1 else "< 1 s",
+        }
+        for stage in stages
+    ]
+    opening = (
+        f"{counted(estimate['sequences'], 'sequence')}, {counted(estimate['folds'], 'fold')}, "
+        f"the {estimate['learner']} learner, {counted(estimate['threads'], 'task')} at once\n"
+    )
+    return "\n".join([opening, *table(rows)])

@@ -1,26 +1,26 @@
 """`dasksice predict`: a saved model applied to new data."""
 
+from pathlib import PurePosixPath
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from dasksice.cli.arguments import Overrides
+from dasksice.cli.arguments import InputOverrides, ModelPath
+from dasksice.cli.text import counted
 
 
 def predict(
-    model: Annotated[str, Argument(help="A saved model, or the folder of a run.")],
-    inputs: Annotated[
-        list[str], Argument(metavar="INPUT...", help="A store, or files and folders.")
-    ],
+    model: ModelPath,
+    inputs: Annotated[list[str], Argument(metavar="INPUT", help="A store, or files and folders.")],
     out: Annotated[str, Option(metavar="FILE.csv", help="Where to write the predictions.")],
-    overrides: Overrides = None,
+    overrides: InputOverrides = None,
     pool: Annotated[
         str | None, Option(metavar="COLUMN", help="One prediction for each value of this column.")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace any file at --out.")] = False,
 ) -> None:
-    """Predict each sequence's class. --set takes keys of the data, cluster and cache tables."""
+    """Predict the class of each new sequence."""
     from dasksice.pipeline.cluster import start_early
 
     start_early()
@@ -33,6 +33,8 @@ def predict(
     from dasksice.store.redaction import redact
 
     target = files.absolute(out)
+    if PurePosixPath(out).suffix.lower() not in ("", ".csv", ".txt"):
+        raise InputError(f"--out {out}: predictions are written as CSV, so end the name in .csv")
     if files.exists(target) and not (overwrite or is_score_table(target)):
         raise InputError(f"{out} exists and holds no predictions; pass --overwrite to replace it")
     table = api.predict(
@@ -44,4 +46,4 @@ def predict(
         progress=terminal_progress(),
     )
     write_csv(target, table)
-    typer.echo(redact(f"{len(table):,} predictions in {out}"))
+    typer.echo(redact(f"{counted(len(table), 'prediction')} in {out}"))

@@ -39,7 +39,9 @@ def terminal_progress() -> Progress:
 
 class _Bars(Progress):
     def __init__(self) -> None:
-        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        self._console = Console(
+            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
 
     def say(self, message: str) -> None:
         self._console.print(message)
@@ -53,8 +55,8 @@ class _Bars(Progress):
             bars.TextColumn("{task.description:<24}", markup=False),
             bars.BarColumn(),
             bars.MofNCompleteColumn(),
-            bars.TimeRemainingColumn(elapsed_when_finished=True),
+            bars.TimeRemainingColumn(),
         )
-        with bars.Progress(*columns, console=self._console) as display:
+        with bars.Progress(*columns, console=self._console, transient=True) as display:
             bar = display.add_task(name, total=total)
             yield lambda: display.advance(bar)

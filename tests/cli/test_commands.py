@@ -56,10 +56,19 @@ def test_inspect(demo, path, expected):
     )
 
 
+def test_inspect_sums_a_run_up_in_a_screenful(demo):
+    lines = dasksice("inspect", ".", cwd=demo).stdout.splitlines()
+    assert len(lines) < 60
+    assert ["sice", "penalty"] in [line.split()[:2] for line in lines]
+
+
 def test_plan_sweep_and_cache(demo):
     assert "extract" in dasksice("plan", "job.toml", cwd=demo).stdout
     grid = ("--set", "sweep.model.weights=['emk', 'mkl']", "--set", "cluster.kind=threads")
-    dasksice("sweep", "job.toml", "--out", "sweep", *grid, cwd=demo)
+    assert (
+        "model.weights = mkl"
+        in dasksice("sweep", "job.toml", "--out", "sweep", *grid, cwd=demo).stdout
+    )
     assert list(pd.read_csv(demo / "sweep/results.csv")["model.weights"]) == ["emk", "mkl"]
 
     def stages():
@@ -67,6 +76,8 @@ def test_plan_sweep_and_cache(demo):
         return {entry["stage"] for entry in listed}
 
     before = stages()
+    _, *listed, _ = dasksice("cache", "list", cwd=demo).stdout.splitlines()
+    assert sorted(line.split()[0] for line in listed) == sorted(before)
     dasksice("cache", "prune", "--older-than", 1, cwd=demo)
     dasksice("cache", "prune", "--stage", "kernel", cwd=demo)
     assert before - stages() == {"kernel"}
@@ -79,11 +90,14 @@ def test_plan_sweep_and_cache(demo):
         ("run absent.toml --out x", "no such job file"),
         ("run metrics.json --out x", "not valid TOML"),
         ("predict simulated.zarr simulated.zarr --out x.csv", "neither a saved model"),
-        ("predict model simulated.zarr --out job.toml", "--overwrite"),
+        ("predict model simulated.zarr --out notes.txt", "--overwrite"),
+        ("predict model simulated.zarr --out x.xlsx", "end the name in .csv"),
+        ("ingest table . x.zarr --on file", "give --join too"),
         ("inspect nowhere", "is not a sequence store, a model"),
         ("cache prune model --all", "not a dasksice cache"),
     ],
 )
 def test_bad_input_is_one_message_and_status_two(demo, arguments, message):
+    (demo / "notes.txt").write_text("mine")
     (line,) = dasksice(*arguments.split(), cwd=demo, status=2).stderr.splitlines()
     assert message in line

@@ -8,8 +8,10 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
+from dtaidistance import dtw_ndim
 from harness import print_table, seconds
 from pyriemann.tangentspace import TangentSpace
 from sklearn.metrics.pairwise import euclidean_distances
@@ -17,8 +19,9 @@ from threadpoolctl import threadpool_limits
 from workbench import PAPER_SICE, Workbench, workbench
 
 import dasksice
-from dasksice.descriptors import DESCRIPTORS
+from dasksice.descriptors import DESCRIPTORS, Descriptor
 from dasksice.estimators.transformers import TRANSFORMERS
+from dasksice.features.body import mirror
 from dasksice.features.schema import Schema
 from dasksice.features.simulation import simulate
 
@@ -59,9 +62,27 @@ def temporal_peer(sequences: list[np.ndarray]) -> None:
 CASES: dict[str, tuple[dict, Callable[[list[np.ndarray]], None] | None]] = {
     "sice": (PLAIN, None),
     "covariance": (PLAIN | {"ridges": tuple(RIDGES)}, covariance_peer),
+    "inverse-covariance": (PLAIN | {"ridges": tuple(RIDGES)}, covariance_peer),
     "kernel-matrix": (PLAIN | {"ridges": tuple(RIDGES)}, kernel_matrix_peer),
     "temporal": ({"of": {"kind": "covariance", **PLAIN, "ridges": tuple(RIDGES)}}, temporal_peer),
 }
+
+
+def describe_all(descriptor: Descriptor, schema: Schema, sequences: list[np.ndarray]) -> None:
+    for sequence in sequences:
+        descriptor.transform(sequence, schema, {})
+
+
+def descriptor_row(
+    kind: str, channels: int, frames: int, ours: float, wrapped: float, theirs: float
+) -> list[str]:
+    against = f"{theirs / ours:.1f}x" if theirs else ""
+    return [
+        f"{kind}, {channels} x {frames:,}",
+        f"{1e3 * ours:.2f}",
+        f"{wrapped / ours:.2f}",
+        against,
+    ]
 
 
 def descriptors() -> Iterator[list[str]]:
@@ -75,17 +96,47 @@ def descriptors() -> Iterator[list[str]]:
             descriptor = DESCRIPTORS[kind].parse(settings)
             schema = Schema(channels=tuple(map(str, range(channels))))
             transformer = TRANSFORMERS[kind](**settings).fit(sequences[:2])
-            describe = partial(descriptor.transform, schema=schema, fitted={})
             with threadpool_limits(1):
-                ours = seconds(partial(lambda f, each: list(map(f, each)), describe, sequences), 2)
-                theirs = peer and seconds(partial(peer, sequences))
+                ours = seconds(partial(describe_all, descriptor, schema, sequences), 2)
+                theirs = seconds(partial(peer, sequences)) if peer else 0
             wrapped = seconds(partial(transformer.transform, sequences), 2)
-            yield [
-                f"{kind}, {channels} x {frames:,}",
-                f"{1e3 * ours / count:.2f}",
-                f"{wrapped / ours:.2f}",
-                f"{theirs / ours:.1f}x" if theirs else "",
-            ]
+            times = np.array([ours, wrapped, theirs]) / count
+            yield descriptor_row(kind, channels, frames, *times)
+
+
+def alignments() -> Iterator[list[str]]:
+    """Against dtaidistance's compiled DTW on the same values and velocities."""
+    random = np.random.default_rng(1)
+    for channels, frames, _ in SHAPES:
+        sequences = list(random.normal(size=(256, frames, channels)).cumsum(axis=1))
+        transformer = dasksice.AlignmentTransformer().fit(sequences)
+        descriptor, schema, fitted = (
+            transformer.descriptor_,
+            transformer.schema_,
+            transformer.fitted_,
+        )
+        tracks = random.normal(size=(257, descriptor.samples, 2 * channels))
+        one_to_all = {"block": ((0, 1), (1, 257)), "compact": True, "parallel": False}
+        with threadpool_limits(1):
+            ours = seconds(partial(descriptor.transform, sequences[0], schema, fitted), 10)
+            theirs = seconds(partial(dtw_ndim.distance_matrix_fast, tracks, **one_to_all), 2)
+        wrapped = seconds(partial(transformer.transform, sequences), 2) / len(sequences)
+        yield descriptor_row("alignment", channels, frames, ours, wrapped, theirs)
+
+
+def either_sides() -> Iterator[list[str]]:
+    """Against describing the clip and a mirrored copy, as `model.mirror` does."""
+    for frames in (10, 5000):
+        clips = list(simulate(2, 2, 40, frames=(frames, frames)))
+        transformer = dasksice.EitherSideTransformer(skeleton="kinect-v1").fit(clips)
+        descriptor, schema = transformer.descriptor_, transformer.schema_
+        both = [*clips, *(mirror(clip, schema.skeleton) for clip in clips)]
+        with threadpool_limits(1):
+            ours = seconds(partial(describe_all, descriptor, schema, clips), 3)
+            theirs = seconds(partial(describe_all, descriptor.of, schema, both), 3)
+        wrapped = seconds(partial(transformer.transform, clips), 2)
+        times = np.array([ours, wrapped, theirs]) / len(clips)
+        yield descriptor_row("either-side", len(schema.channels), frames, *times)
 
 
 def weightings(bench: Workbench) -> Iterator[list[str]]:
@@ -135,8 +186,8 @@ if __name__ == "__main__":
     wanted = sys.argv[1:] or ["descriptors", "weightings", "predictions"]
     if "descriptors" in wanted:
         print_table(
-            ["Channels x frames", "Function, ms", "Transformer / function", "Against pyRiemann"],
-            descriptors(),
+            ["Channels x frames", "Function, ms", "Transformer / function", "Against its peer"],
+            chain(descriptors(), alignments(), either_sides()),
         )
     if "weightings" in wanted:
         with workbench(workers=0) as bench:

@@ -35,6 +35,12 @@ _HOMES = {
 }
 
 
+def __dir__() -> list[str]:
+    from dasksice.estimators.transformers import TRANSFORMERS
+
+    return [*__all__, *(transformer.__name__ for transformer in TRANSFORMERS.values())]
+
+
 def __getattr__(name: str) -> Any:
     home = "estimators.transformers" if name.endswith("Transformer") else _HOMES.get(name)
     if home is None:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from dasksice import report
+from dasksice.errors import InputError
 from dasksice.options import listed
 from dasksice.pipeline import cluster as clusters
-from dasksice.pipeline.apply import apply_model
+from dasksice.pipeline.apply import apply_model, label_column
 from dasksice.pipeline.engine import Engine
 from dasksice.pipeline.export import check_target, choose_contents, job_to_export, write_export
 from dasksice.pipeline.grid import first_valid, points
@@ -135,7 +136,7 @@ def predict(
     `pool` names a column, such as the subject, whose rows are averaged into one prediction.
     `overrides` set keys of [data], [cluster] and [cache]; a bare key belongs to [data].
     """
-    url, sources = locate_model(model), [files.absolute(one) for one in listed(inputs)]
+    url, sources = locate_model(model), _locations(inputs)
     data, own, shared = _input_settings(overrides)
     progress = progress or Progress()
     with (
@@ -162,7 +163,7 @@ def export(
     `inputs` are a job file, or what `predict` takes; by default, the data of the model's run.
     """
     url, target = locate_model(model), files.absolute(out)
-    loaded, sources = load_model(url), [files.absolute(one) for one in listed(inputs)]
+    loaded, sources = load_model(url), _locations(inputs)
     contents = choose_contents(loaded, listed(only))
     check_target(target, overwrite)
     progress = progress or Progress()
@@ -178,8 +179,16 @@ def export(
         Workspace.open(engine, scratch, capacity) as space,
     ):
         store = open_input(sources, loaded.origin, loaded.schema, scratch, engine, data)
-        label = data.get("label") or loaded.origin.get("label", "label")
-        return write_export(space, loaded, store, label, contents, target)
+        return write_export(space, loaded, store, label_column(loaded, data), contents, target)
+
+
+def _locations(inputs: files.Location | Sequence[files.Location]) -> list[str]:
+    if not all(isinstance(one, str | os.PathLike) for one in listed(inputs)):
+        raise InputError(
+            "inputs are the locations of files or a store; for arrays and DataFrames, "
+            "use SequenceClassifier.load(model)"
+        )
+    return [files.absolute(one) for one in listed(inputs)]
 
 
 def _input_settings(overrides: Iterable[str]) -> tuple[dict[str, Any], Cluster | None, str | None]:

@@ -48,7 +48,7 @@ def _record_lines(records: list[dict[str, Any]], indent: str) -> Iterator[str]:
         return
     if "levels" in records[0]:
         records = [
-            {"descriptor": record["settings"]["kind"], "level": level, "weight": weight}
+            {"descriptor": record["title"], "level": level, "weight": weight}
             for record in records
             for level, weight in zip(record["levels"], record["weights"], strict=True)
         ]

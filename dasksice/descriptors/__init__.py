@@ -5,6 +5,7 @@ from dasksice.descriptors.bag_of_words import BagOfWords
 from dasksice.descriptors.base import Description, Descriptor, Fitted
 from dasksice.descriptors.covariance import Covariance, InverseCovariance
 from dasksice.descriptors.dck import Dck
+from dasksice.descriptors.either_side import EitherSide
 from dasksice.descriptors.fisher_vector import FisherVector
 from dasksice.descriptors.kernel_matrix import KernelMatrix
 from dasksice.descriptors.region_covariance import RegionCovariance
@@ -25,6 +26,7 @@ register(
     InverseCovariance,
     KernelMatrix,
     Temporal,
+    EitherSide,
     Alignment,
     Sck,
     Dck,

@@ -24,13 +24,17 @@ class Description(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Description"], weights: Iterable[float]) -> "Description":
-        """Weighted parts end to end. A solver's diagnostics are the worst, and others the mean."""
+        """Weighted parts end to end."""
         vectors = [part.vectors * weight for part, weight in zip(parts, weights, strict=True)]
-        summary = {
-            name: _WORST.get(name, np.mean)([part.diagnostics[name] for part in parts], axis=0)
-            for name in parts[0].diagnostics
-        }
-        return cls(np.concatenate(vectors, axis=1, dtype=np.float32), summary)
+        return cls(np.concatenate(vectors, axis=1, dtype=np.float32), summarised(parts))
+
+
+def summarised(parts: Sequence[Description]) -> dict[str, np.ndarray]:
+    """The diagnostics of several parts as one: the worst of a solver's, and the mean of others."""
+    return {
+        name: _WORST.get(name, np.mean)([part.diagnostics[name] for part in parts], axis=0)
+        for name in parts[0].diagnostics
+    }
 
 
 class Descriptor(Options):
@@ -53,6 +57,11 @@ class Descriptor(Options):
     @abstractmethod
     def transform(self, sequence: np.ndarray, schema: Schema, fitted: Fitted) -> Description:
         """Describe one clean sequence."""
+
+    @property
+    def title(self) -> str:
+        """What to call it in a report."""
+        return self.kind
 
     def level_names(self) -> list[str]:
         """A short caption for each level."""

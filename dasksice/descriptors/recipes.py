@@ -4,6 +4,7 @@ The choice depends on whether there is a skeleton and, to bound the cost, on the
 channels and rows. Cross-validation on the training rows settles the rest.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from dasksice.descriptors.alignment import Alignment
 from dasksice.descriptors.bag_of_words import BagOfWords
 from dasksice.descriptors.base import Descriptor
 from dasksice.descriptors.covariance import Covariance
+from dasksice.descriptors.either_side import EitherSide
 from dasksice.descriptors.sck import Sck
 from dasksice.descriptors.sice import Sice
 from dasksice.descriptors.tensor_pooling import TensorPooling
@@ -22,10 +24,7 @@ from dasksice.features.preparation import Joints, Preparation, select_joints
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Skeleton
 
-# Past this many training rows there is one preparation and no mirroring: so many rows show both
-# hands anyway, and the kernel's cost grows with their square.
-FEW_ROWS = 1500
-# Past this many, a skeleton's two longest descriptors are cut to a fifth.
+# Past this many training rows, a skeleton's two longest descriptors are cut to a fifth.
 MANY_ROWS = 20_000
 # Past these numbers of channels, SICE gives way to the ridge alone, and clips are not aligned.
 FEW_CHANNELS, MANY_CHANNELS = 64, 200
@@ -38,35 +37,56 @@ _MOTION: dict[str, Any] = {
     "time_pivots": 8,
     "pace": 0.7,
     "baseline": True,
-    "amplitude": 0.5,
+    "amplitude": 1,
 }
 _PENALTIES, _RIDGES = (0.5, 0.15), (0.3,)
 
 
 class Recipe(NamedTuple):
-    """Descriptors to fuse, and whether each training row also trains in mirror image."""
+    """Descriptors to fuse, and whether to whiten their kernel within the classes.
+
+    A `fallback` is for data on which the first candidate is blind to something that matters.
+    """
 
     name: str
     descriptors: tuple[Descriptor, ...]
-    mirror: bool = False
+    whiten: bool = False
+    fallback: bool = False
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether no descriptor's kernel has a width."""
+        return all(descriptor.kernel == "linear" for descriptor in self.descriptors)
 
 
-def default_recipes(schema: Schema, rows: int) -> tuple[Recipe, ...]:
-    """The candidates that cross-validation on the training rows chooses among; ties go first."""
+def default_recipes(schema: Schema, rows: int, either_side: bool = True) -> tuple[Recipe, ...]:
+    """The candidates. Without `either_side`, none takes left and right to be alike."""
     if schema.kind == "image":
         return (_image(schema, rows),)
     if schema.skeleton is None:
         channels = len(schema.channels)
-        return Recipe("motion", _motion(channels)), Recipe("connectivity", _connectivity(channels))
-    skeleton = schema.skeleton
-    can_face = bool(skeleton.pairs) and skeleton.dimensions == 3
-    name = "body, facing the camera" if can_face else "body"
-    usual = Recipe(name, _body(skeleton, face=can_face, brief=rows > MANY_ROWS))
-    if rows > FEW_ROWS or not skeleton.pairs:
-        return (usual,)
-    mirrored = Recipe(f"{name}, mirrored", usual.descriptors, mirror=True)
-    as_seen = [Recipe("body", _body(skeleton, face=False, brief=False))] if can_face else []
-    return usual, mirrored, *as_seen
+        motion = Recipe("motion", _motion(channels), whiten=True)
+        return motion, Recipe("connectivity", _connectivity(channels))
+    skeleton, brief = schema.skeleton, rows > MANY_ROWS
+    forms = {"body": _body(skeleton, False, brief)}
+    if skeleton.pairs and skeleton.dimensions == 3:
+        forms = {"body, facing the camera": _body(skeleton, True, brief)} | forms
+    if skeleton.pairs and either_side:
+        name, usual = next(iter(forms.items()))
+        forms = {f"{name}, either side": tuple(EitherSide(of=one) for one in usual)} | forms
+    return tuple(
+        Recipe(name, descriptors, whiten=True, fallback=place > 0)
+        for place, (name, descriptors) in enumerate(forms.items())
+    )
+
+
+def choose_recipe(recipes: Sequence[Recipe], accuracies: Sequence[float], rows: int) -> int:
+    """The place of the most accurate on so many `rows`; of those that tie, the first.
+
+    A fallback must win by more than a standard error, or chance would often pick it.
+    """
+    error = np.sqrt((accuracies[0] * (1 - accuracies[0]) + 1 / rows) / rows)
+    return int(np.argmax(accuracies - error * np.array([recipe.fallback for recipe in recipes])))
 
 
 def _image(schema: Schema, rows: int) -> Recipe:
@@ -80,26 +100,30 @@ def _image(schema: Schema, rows: int) -> Recipe:
 
 
 def _body(skeleton: Skeleton, face: bool, brief: bool) -> tuple[Descriptor, ...]:
-    """The posture, each limb's track, what comes near what, and the arms' directions."""
+    """The posture and its order, each limb's track, what comes near what, and the arms."""
 
     def prepared(joints: Joints, most: int, **steps: Any) -> Preparation:
         numbers = select_joints(skeleton, joints)
         if len(numbers) > most:
             joints = tuple(numbers[at] for at in np.linspace(0, len(numbers) - 1, most, dtype=int))
-        return Preparation(smooth=1, length=32, joints=joints, **steps)
+        return Preparation(smooth=0.5, length=48, joints=joints, **steps)
 
-    posture = prepared("outline", 22, face=face, centre="frame")
-    tracks = Sck(prepare=prepared("key", 12, face=face), kernel="gaussian")
+    moments = _MOTION | {"kernel": "linear"}
+    posture, key = (
+        prepared("outline", 22, face=face, centre="frame"),
+        prepared("key", 12, face=face),
+    )
     descriptors: list[Descriptor] = [
-        Sice(prepare=posture, penalties=_PENALTIES, **_MOTION),
-        tracks.model_copy(update={"velocity": 0.0}) if brief else tracks,
+        Sice(prepare=posture, penalties=_PENALTIES, **moments),
+        Alignment(prepare=posture, samples=24, kernel="linear"),
+        Sck(prepare=key, sigma=0.45, velocity=0 if brief else 0.35),
     ]
     if len(select_joints(skeleton, "outline")) > 1:
         distances = prepared("outline", 9 if brief else 14, distances=True)
-        descriptors.append(Covariance(prepare=distances, ridges=_RIDGES, **_MOTION))
+        descriptors.append(Covariance(prepare=distances, ridges=_RIDGES, **moments))
     bones = prepared("upper", 20, face=face, bones=True)
     if set(select_joints(skeleton, bones.joints)) & set(anatomy(skeleton).children):
-        descriptors.append(Covariance(prepare=bones, ridges=_RIDGES, **_MOTION))
+        descriptors.append(Covariance(prepare=bones, ridges=_RIDGES, **moments))
     return tuple(descriptors)
 
 
@@ -116,7 +140,7 @@ def _motion(channels: int) -> tuple[Descriptor, ...]:
 
 def _connectivity(channels: int) -> tuple[Descriptor, ...]:
     """For series with no script, such as a brain at rest: only how the channels vary together."""
-    dense = Covariance(scale="correlation", ridges=(1,))
+    dense = Covariance(scale="correlation", ridges=(1,), kernel="linear")
     if channels > MANY_CHANNELS:
         return (dense,)
-    return Sice(scale="correlation", penalties=(0.1,)), dense
+    return Sice(scale="correlation", penalties=(0.1,), kernel="linear"), dense

@@ -9,7 +9,7 @@ from pydantic import Field
 from dasksice.descriptors.base import Fitted
 from dasksice.descriptors.tensors import Power, TensorDescriptor
 from dasksice.features.schema import Schema
-from dasksice.features.units import inverse_root
+from dasksice.features.units import learn_units
 from dasksice.numerics.outer_powers import mean_outer_power, packed_length
 from dasksice.numerics.power_normalisation import packed_entry_power, packed_hosvd_power
 from dasksice.numerics.projections import principal_projection
@@ -40,11 +40,9 @@ class SeriesTosst(TensorDescriptor):
     def fit(self, sample: Sequence[np.ndarray], schema: Schema) -> Fitted:
         """Learn the map to standard scores. Every sequence counts the same, however long."""
         clips = [self.prepare.apply(sequence, schema) for sequence in sample]
-        # Measured from one frame, a constant channel is exactly zero.
-        origin = clips[0][0]
-        offset = origin + np.mean([(clip - origin).mean(axis=0) for clip in clips], axis=0)
+        units = learn_units(clips)
+        offset, gains = units["offset"], units["gain"]
         rows = np.concatenate([(clip - offset) / np.sqrt(len(clip) * len(clips)) for clip in clips])
-        gains = inverse_root(np.square(rows).sum(axis=0), at_zero=0)
         return {"offset": offset, "projection": principal_projection(rows, gains, self.components)}
 
     def _ways_to_shrink(self) -> str:

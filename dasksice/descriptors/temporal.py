@@ -1,19 +1,17 @@
 """Any descriptor over a pyramid of overlapping windows (Cov3DJ)."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from dasksice.descriptors.base import Description, Descriptor, Fitted, SeriesDescriptor
-from dasksice.descriptors.covariance import Covariance
-from dasksice.descriptors.registry import AnyDescriptor
+from dasksice.descriptors.base import Description, Fitted, SeriesDescriptor
+from dasksice.descriptors.wrapper import Wrapper
 from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 
 
-class Temporal(Descriptor):
+class Temporal(Wrapper):
     """The descriptor `of` the whole clip, then of 3 half-overlapping halves, 7 quarters and so on.
 
     The clip is smoothed, centred, sized and turned once, so its windows keep their places
@@ -21,32 +19,13 @@ class Temporal(Descriptor):
     """
 
     kind: Literal["temporal"] = "temporal"
-    of: AnyDescriptor = Covariance()
     depth: int = Field(3, ge=1, le=5)
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _inherit_the_kernel(cls, given: Any, validate: Any) -> "Temporal":
-        made = validate(given)
-        if isinstance(given, Mapping) and "kernel" not in given:
-            # The instance is frozen to everyone else, and nobody else has seen it yet.
-            made.__dict__["kernel"] = made.of.kernel
-        return made
 
     def shape(self, schema: Schema) -> tuple[int, int]:
         if schema.kind != "series":
             raise InputError("a temporal hierarchy is for sequences, and the data are images")
         levels, length = self.of.shape(schema)
         return levels, length * len(windows(1, self.depth))
-
-    def level_names(self) -> list[str]:
-        return self.of.level_names()
-
-    def learns(self, schema: Schema) -> bool:
-        return self.of.learns(schema)
-
-    def fit(self, sample: Sequence[np.ndarray], schema: Schema) -> Fitted:
-        return self.of.fit(sample, schema)
 
     def transform(self, sequence: np.ndarray, schema: Schema, fitted: Fitted) -> Description:
         inner = self.of

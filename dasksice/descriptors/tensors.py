@@ -11,6 +11,7 @@ from dasksice.descriptors.base import Description, Fitted, SeriesDescriptor
 from dasksice.errors import InputError
 from dasksice.features.preparation import Preparation
 from dasksice.features.schema import Schema
+from dasksice.features.timing import evenly_paced
 from dasksice.numerics.pivots import pivot_map
 
 # This many entries already take 8 MB a sequence, and some hundreds while being computed.
@@ -121,7 +122,7 @@ class JointTensorDescriptor(TensorDescriptor):
 
     def _tracks(self, frames: np.ndarray, prepared: Schema) -> np.ndarray:
         """The (joints, axes, frames) coordinates, in units of `reach`."""
-        channels = _evenly_paced(frames, self.pace) if self.pace else frames.T
+        channels = (evenly_paced(frames, self.pace) if self.pace else frames).T
         tracks = np.divide(channels, self.reach, order="C").reshape(*self._layout(prepared), -1)
         if not self.swing:
             return tracks
@@ -134,13 +135,3 @@ def rescaled(moves: np.ndarray, size: float) -> np.ndarray:
     joints, _, frames = moves.shape
     length = np.linalg.norm(moves) / np.sqrt(joints * frames)
     return moves * (size / length if length > _STILL else 0)
-
-
-def _evenly_paced(frames: np.ndarray, pace: float) -> np.ndarray:
-    """Resample to (channels, frames) at equal steps of a blend of distance and clock time."""
-    distances = np.linalg.norm(np.diff(frames, axis=0), axis=1)
-    if not distances.any():
-        return frames.T
-    steps = pace * distances / distances.mean() + 1 - pace
-    times, ticks = np.cumsum(np.append(0, steps)), np.arange(len(frames), dtype=np.float64)
-    return np.array([np.interp(ticks, times, channel) for channel in frames.T])

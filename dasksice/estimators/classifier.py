@@ -62,6 +62,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
         level: int | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         mirror: bool | None = None,
+        whiten: bool | None = None,
         folds: int | None = None,
         seed: int | None = None,
         learner: str | None = None,
@@ -74,7 +75,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
     ) -> None:
         self.descriptors, self.skeleton, self.weights = descriptors, skeleton, weights
         self.width, self.C, self.level, self.class_weight = width, C, level, class_weight
-        self.mirror, self.folds, self.seed = mirror, folds, seed
+        self.mirror, self.whiten, self.folds, self.seed = mirror, whiten, folds, seed
         self.learner, self.sample, self.size = learner, sample, size
         self.channels_first, self.images = channels_first, images
         self.client, self.cache = client, cache
@@ -127,7 +128,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
             "skeleton": model.schema.skeleton,
             "images": model.schema.kind == "image",
             "weights": training["weighting"],
-            **{key: training[key] for key in ("width", "C", "mirror")},
+            **{key: training[key] for key in ("width", "C", "mirror", "whiten")},
         }
         return cls(**trained_with | settings)._adopt(model)
 

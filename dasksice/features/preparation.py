@@ -9,12 +9,9 @@ from pydantic import Field
 
 from dasksice.errors import InputError
 from dasksice.features import body, timing
-from dasksice.features.body import mirror
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Joint, Skeleton, bone_tree
 from dasksice.options import Options
-
-__all__ = ["Joints", "Preparation", "mirror", "select_joints"]
 
 Joints = Literal["all", "key", "outline", "upper"] | tuple[Joint, ...]
 

@@ -30,6 +30,16 @@ def progress(frames: np.ndarray, pace: float) -> np.ndarray:
     return shares.cumsum() - shares / 2
 
 
+def evenly_paced(frames: np.ndarray, pace: float) -> np.ndarray:
+    """As many frames, at equal steps of a blend of the distance moved and the clock."""
+    distances = np.linalg.norm(np.diff(frames, axis=0), axis=1)
+    if not distances.any():
+        return frames
+    times = np.cumsum(np.append(0, pace * distances / distances.mean() + 1 - pace))
+    ticks = np.arange(len(frames))
+    return _interpolated(frames, np.interp(ticks, times, ticks))
+
+
 def smoothed(frames: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian moving average, `sigma` frames wide and cut at three times that."""
     reach = int(3 * sigma + 0.5)

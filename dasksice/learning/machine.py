@@ -1,6 +1,6 @@
 """One-vs-one SVMs as plain arrays, and the one rule that turns their duels into class scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,20 +24,50 @@ class Machine:
     def subset(self, rows: np.ndarray) -> "Machine":
         return Machine(self.labels[rows], self.duals[rows], self.intercepts)
 
-    def scores(self, kernel: np.ndarray) -> np.ndarray:
-        """Each class's margin in its worst duel, from the kernel of new rows against ours.
-
-        A class that wins all its duels is the only one with a positive score, as under voting.
-        Where votes would tie, the class that lost most narrowly comes first.
-        """
+    def margins(self, kernel: np.ndarray) -> np.ndarray:
+        """(rows, classes, classes) margins in every duel, from the kernel against our rows."""
         classes = len(self.intercepts)
         pull = np.empty((len(kernel), classes, classes))
         for label in range(classes):
             members = np.flatnonzero(self.labels == label)
             pull[:, label] = kernel[:, members] @ self.duals[members]
-        offsets = self.intercepts.copy()
-        np.fill_diagonal(offsets, np.where(np.isneginf(offsets.diagonal()), -np.inf, np.inf))
-        return (pull - pull.transpose(0, 2, 1) + offsets).min(axis=2)
+        return pull - pull.transpose(0, 2, 1) + self.intercepts
+
+    def scores(self, kernel: np.ndarray) -> np.ndarray:
+        """Each class's margin in its worst duel.
+
+        A class that wins all its duels is the only one with a positive score, as under voting.
+        Where votes would tie, the class that lost most narrowly comes first.
+        """
+        margins, own = self.margins(kernel), np.arange(len(self.intercepts))
+        margins[:, own, own] = np.where(np.isneginf(self.intercepts.diagonal()), -np.inf, np.inf)
+        return margins.min(axis=2)
+
+    def coefficients(self) -> np.ndarray:
+        """The (rows, duels) signed weight of each row in the duel of each two classes a < b."""
+        firsts, seconds = np.triu_indices(len(self.intercepts), 1)
+        duals, labels = self.duals.astype(np.float32), self.labels[:, None]
+        return duals[:, seconds] * (labels == firsts) - duals[:, firsts] * (labels == seconds)
+
+
+@dataclass(frozen=True)
+class MixtureMachine(Machine):
+    """Duels between mixtures of the rows. `mixtures` is (rows, rows of `duals`)."""
+
+    mixtures: np.ndarray
+
+    @property
+    def support(self) -> np.ndarray:
+        return np.flatnonzero(self.mixtures.any(axis=1))
+
+    def subset(self, rows: np.ndarray) -> "Machine":
+        return replace(self, mixtures=self.mixtures[rows])
+
+    def margins(self, kernel: np.ndarray) -> np.ndarray:
+        return super().margins(kernel @ self.mixtures)
+
+    def coefficients(self) -> np.ndarray:
+        return self.mixtures @ super().coefficients()
 
 
 @dataclass(frozen=True)

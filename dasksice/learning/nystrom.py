@@ -45,7 +45,7 @@ def _cluster(kernel: np.ndarray, count: int) -> np.ndarray:
     return shares
 
 
-def whitening(landmark_kernel: np.ndarray) -> np.ndarray:
+def feature_map(landmark_kernel: np.ndarray) -> np.ndarray:
     """The map from kernel values against the landmarks to features.
 
     Its columns sum to zero, so the linear kernel's terms in one row alone cancel here too.
@@ -83,5 +83,5 @@ def held_out_error(by_fold: Sequence[np.ndarray], classes: int, cost: float) -> 
     return error
 
 
-def as_machine(solution: np.ndarray, whiten: np.ndarray) -> LinearMachine:
-    return LinearMachine(whiten @ solution[:-1], solution[-1])
+def as_machine(solution: np.ndarray, to_features: np.ndarray) -> LinearMachine:
+    return LinearMachine(to_features @ solution[:-1], solution[-1])

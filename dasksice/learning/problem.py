@@ -14,7 +14,8 @@ Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 class Problem:
     """`labels` run from 0 to `classes` - 1. A row's `importance` multiplies C and its errors.
 
-    Only the rows in `scored` count in cross-validation; the rest are augmented copies.
+    Only the rows in `scored` count in cross-validation; the rest are augmented copies. If there
+    is a mask `whiten_on`, the SVMs see the kernel whitened by the scatter of those rows.
     """
 
     labels: np.ndarray
@@ -22,6 +23,7 @@ class Problem:
     folds: np.ndarray
     spread: Spread = map
     scored: slice = field(default_factory=lambda: slice(None))
+    whiten_on: np.ndarray | None = None
 
     @property
     def classes(self) -> int:

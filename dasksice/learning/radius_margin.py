@@ -22,6 +22,8 @@ Objective = Callable[[Weights], tuple[float, Weights]]
 ITERATIONS = 100
 TOLERANCE = 1e-5
 THINNING = 0.01
+# How strongly fused descriptors are drawn towards equal shares.
+EVENNESS = 0.3
 
 
 def fused_kernel(tensors: Sequence[KernelTensor], weights: Weights) -> np.ndarray:
@@ -40,6 +42,25 @@ def radius_margin(tensors: Sequence[KernelTensor], problem: Problem, cost: float
         return bound, [tensor.gradient(sensitivity) for tensor in tensors]
 
     return objective
+
+
+def evened(objective: Objective) -> Objective:
+    """The bound times exp(`EVENNESS` (D |s|^2 - 1) / 2), for D descriptors with shares s.
+
+    The bound leaves out one row at a time, never a subject, and its minimum is sparse. So alone it
+    drops descriptors whose errors would have cancelled those of the rest. One that tells nothing
+    still gets no weight, and a lone descriptor's levels are weighed as before.
+    """
+
+    def penalised(weights: Weights) -> tuple[float, Weights]:
+        bound, gradients = objective(weights)
+        shares = np.array([block.sum() for block in weights])
+        slopes = EVENNESS * len(shares) * shares
+        factor = float(np.exp((slopes @ shares - EVENNESS) / 2))
+        pairs = zip(gradients, slopes, strict=True)
+        return factor * bound, [factor * (gradient + bound * slope) for gradient, slope in pairs]
+
+    return penalised
 
 
 def minimise(

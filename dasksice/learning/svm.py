@@ -4,6 +4,7 @@ import numpy as np
 
 from dasksice.learning.machine import Machine
 from dasksice.learning.problem import Problem
+from dasksice.learning.whitening import Whitening
 
 _HARD_MARGIN = 1e12
 _TOLERANCE = 1e-5
@@ -11,6 +12,13 @@ _TOLERANCE = 1e-5
 
 def train_svms(kernel: np.ndarray, problem: Problem, cost: float) -> Machine:
     """Fit an SVM for every pair of classes."""
+    if problem.whiten_on is None:
+        return _fit(kernel, problem, cost)
+    whitening = Whitening.learn(kernel, problem.labels, problem.whiten_on)
+    return whitening.absorbed(_fit(whitening.whitened(kernel), problem, cost))
+
+
+def _fit(kernel: np.ndarray, problem: Problem, cost: float) -> Machine:
     from sklearn.svm import SVC  # A second to import, which most workers never need.
 
     ridged = kernel.astype(np.float64)

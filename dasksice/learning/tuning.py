@@ -10,6 +10,7 @@ import numpy as np
 from dasksice.learning.problem import Problem
 from dasksice.learning.radius_margin import (
     Objective,
+    evened,
     fused_kernel,
     minimise,
     radius_margin,
@@ -76,7 +77,8 @@ class Tuner:
         tensors = self.tensors_at(width, learned)
         bounds: list[float] = []
         if learned:
-            objective = self._recalled(radius_margin(tensors, self.problem, cost), width, cost)
+            bound = radius_margin(tensors, self.problem, cost)
+            objective = evened(self._recalled(bound, width, cost))
             weights, bounds = minimise(objective, self.weighting, observe)
             if thin:
                 weights = thinned(objective, self.weighting, weights, bounds[-1])

@@ -6,6 +6,7 @@ import numpy as np
 
 from dasksice.learning.duels import Duels
 from dasksice.learning.problem import Problem
+from dasksice.learning.whitening import Whitening
 
 _TEMPERATURES = (0.02, 20.0)
 
@@ -15,13 +16,13 @@ def held_out_scores(kernel: np.ndarray, problem: Problem, costs: Sequence[float]
     scores = np.empty((len(costs), len(kernel), problem.classes), np.float32)
     warm_start = np.zeros((len(kernel), problem.classes))
     for fold in np.unique(problem.folds):
-        held_out = problem.folds == fold
+        held_out, seen = problem.folds == fold, kernel
+        if problem.whiten_on is not None and (included := problem.whiten_on & ~held_out).any():
+            seen = Whitening.learn(kernel, problem.labels, included).whitened(kernel)
         duels = Duels(problem, ~held_out)
         duels.margin_duals[~held_out] = warm_start[~held_out]
         for step, position in enumerate(np.argsort(costs)[::-1]):
-            scores[position, held_out] = duels.machine(kernel, costs[position]).scores(
-                kernel[held_out]
-            )
+            scores[position, held_out] = duels.machine(seen, costs[position]).scores(seen[held_out])
             if step == 0:
                 warm_start = duels.margin_duals.copy()
     return scores

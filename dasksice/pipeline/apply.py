@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dasksice.learning.model import Model
 from dasksice.pipeline.cohort import encode, require_values
 from dasksice.pipeline.controls import pooled
 from dasksice.pipeline.engine import Engine
@@ -14,6 +15,11 @@ from dasksice.pipeline.ingest import open_input
 from dasksice.pipeline.predict import range_warning, score_streaming
 from dasksice.pipeline.tables import score_columns, score_table
 from dasksice.store.models import load_model
+
+
+def label_column(model: Model, data: Mapping[str, Any]) -> str:
+    """The column of new input that would hold its labels."""
+    return str(data.get("label") or model.origin.get("label", "label"))
 
 
 def apply_model(
@@ -40,6 +46,6 @@ def apply_model(
         predicted = model.classes[means.argmax(axis=1)]
         columns = {"id": names, "predicted": predicted, "rows": np.bincount(groups)}
         return pd.DataFrame(columns | score_columns(model.classes, means))
-    label = data.get("label") or model.origin.get("label", "label")
+    label = label_column(model, data)
     labels = store.table[label].to_numpy() if label in store.table else None
     return score_table(store, rows, model.classes, scores, labels)

@@ -47,8 +47,10 @@ class Cohort:
                 f"data.group: {group!r} is also the label, so no class could be both trained on "
                 "and tested; name another column, or false"
             )
-        groups, _ = encode(store, group, "data.group")
-        require_values(store, np.flatnonzero(groups < 0), group, "data.group")
+        groups, names = encode(store, group, "data.group")
+        require_values(store, np.flatnonzero((groups < 0) & (labels >= 0)), group, "data.group")
+        # An unlabelled row never trains or counts, so it needs no group.
+        groups = np.where(groups < 0, len(names), groups)
         return cls(store, classes, labels, groups, group)
 
 

@@ -15,7 +15,7 @@ from scipy.special import betainccinv
 
 from dasksice.descriptors.base import Descriptor, Fitted
 from dasksice.descriptors.sice import Sice
-from dasksice.descriptors.temporal import Temporal
+from dasksice.descriptors.wrapper import Wrapper
 from dasksice.features.schema import Schema
 from dasksice.learning.folds import stratified_sample
 from dasksice.pipeline.cohort import Cohort
@@ -77,8 +77,8 @@ class _Batch(NamedTuple):
 
 
 def sice_within(descriptor: Descriptor) -> Sice | None:
-    """The descriptor itself, or the one that it applies to each window, if that is a SICE."""
-    if isinstance(descriptor, Temporal):
+    """The descriptor itself, or the one that it wraps, if that is a SICE."""
+    if isinstance(descriptor, Wrapper):
         return sice_within(descriptor.of)
     return descriptor if isinstance(descriptor, Sice) else None
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from dasksice.descriptors.base import Descriptor, Fitted
 from dasksice.errors import InputError
-from dasksice.features.preparation import mirror
+from dasksice.features.body import mirror
 from dasksice.features.schema import Schema
 from dasksice.learning.folds import stratified_sample
 from dasksice.pipeline.workspace import Workspace

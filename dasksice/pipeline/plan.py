@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dasksice.descriptors.base import Descriptor
+from dasksice.learning.prototypes import count_prototypes
 from dasksice.pipeline import extract
 from dasksice.pipeline.cluster.resources import PROCESS_BYTES
 from dasksice.pipeline.protocols import Fold
 from dasksice.pipeline.run import final_rows, open_study
-from dasksice.pipeline.sizing import Shape, Sizing, block_rows
+from dasksice.pipeline.sizing import CHOICE_ROWS, Shape, Sizing, block_rows
 from dasksice.pipeline.training import Trainer
 from dasksice.pipeline.workspace import MEMO_BYTES, Workspace
 from dasksice.settings.job import Job
@@ -54,6 +55,7 @@ def plan_job(space: Workspace, job: Job) -> dict[str, Any]:
         _, tasks, driver, task, disk, work, wait = zip(
             *(d for d in demands if d.stage == stage), strict=True
         )
+        seconds = sum(work) / max(1, min(capacity.threads, sum(tasks))) + sum(wait)
         stages.append(
             {
                 "stage": stage,
@@ -63,9 +65,7 @@ def plan_job(space: Workspace, job: Job) -> dict[str, Any]:
                     PROCESS_BYTES + max(task) * capacity.threads / capacity.workers
                 ),
                 "disk_bytes": int(sum(disk)),
-                "seconds": round(
-                    sum(work) / max(1, min(capacity.threads, sum(tasks))) + sum(wait), 2
-                ),
+                "seconds": round(float(seconds), 2),
             }
         )
     return {
@@ -88,26 +88,31 @@ class _Planner:
 
     def demands(self) -> Iterator[Demand]:
         final = self.final
-        chosen = max(final.trainings, key=lambda t: t.sizing.stored_tensor_bytes(t.sizing.examples))
-        rows, fits = len(final.rows), 1 + len(self.folds) * (len(self.folds) > 1)
+        study, copies = final.study, final.study.copies
+        sizings = {
+            recipe: study.sizing(recipe, final.rows, final.space.capacity)
+            for recipe in final.recipes
+        }
+        chosen = max(sizings, key=lambda recipe: sizings[recipe].stored_tensor_bytes(1))
+        sizing, fits = sizings[chosen], 1 + len(self.folds) * (len(self.folds) > 1)
         tested = len(self.folds[0].test) if len(self.folds) == 1 else 0
-        tuned = rows if final.is_exact else chosen.sizing.sample // (1 + chosen.recipe.mirror)
+        tuned = copies * len(final.tuning_rows)
 
-        copies: dict[Descriptor, int] = {}
-        for recipe in sorted(final.recipes, key=lambda recipe: recipe.mirror):
-            copies |= dict.fromkeys(recipe.descriptors, 1 + recipe.mirror)
-        for descriptor, count in copies.items():
-            shape = Shape(*descriptor.shape(final.study.store.schema))
-            refits = fits if descriptor.learns(final.study.store.schema) else 1
-            examples = (
-                count * rows + tested if descriptor in chosen.recipe.descriptors else count * tuned
+        for descriptor in dict.fromkeys(one for recipe in sizings for one in recipe.descriptors):
+            shape, kept = (
+                Shape(*descriptor.shape(study.store.schema)),
+                descriptor in chosen.descriptors,
             )
-            yield from refits * [self._extraction(descriptor, shape, examples)]
-            terms = shape.levels ** (1 + chosen.sizing.terms(shape).cross_level)
+            refits = fits if descriptor.learns(study.store.schema) else 1
+            compared = tuned if kept else min(tuned, copies * CHOICE_ROWS)
+            extracted = sizing.examples + tested if kept else compared
+            yield from refits * [self._extraction(descriptor, shape, extracted)]
+            terms = shape.levels ** (1 + sizing.terms(shape).cross_level)
             repeats = refits if final.is_exact else fits
-            yield from repeats * [*self._kernel([shape], [terms], count * tuned, terms)]
-        yield from fits * [self._weights(chosen.sizing, tuned * (1 + chosen.recipe.mirror))]
-        yield from (1 if final.is_exact else fits) * [*self._classifier(chosen.sizing, tested)]
+            yield from repeats * [*self._kernel([shape], [terms], compared, terms)]
+        yield from fits * [self._weights(sizing, tuned)]
+        linear = chosen.is_linear
+        yield from (1 if final.is_exact else fits) * [*self._classifier(sizing, linear, tested)]
 
     def _extraction(self, descriptor: Descriptor, shape: Shape, examples: int) -> Demand:
         store = self.final.study.store
@@ -169,7 +174,7 @@ class _Planner:
             + _duel_seconds(sizing, examples, solves + 2 * learned * BOUND_EVALUATIONS),
         )
 
-    def _classifier(self, sizing: Sizing, tested: int) -> Iterator[Demand]:
+    def _classifier(self, sizing: Sizing, linear: bool, tested: int) -> Iterator[Demand]:
         settings, examples = sizing.settings, sizing.examples
         most = {"emk": math.inf, "single": 1}.get(settings.weights, LEVELS_WITH_WEIGHT)
         shapes = [Shape(int(min(shape.levels, most)), shape.length) for shape in sizing.shapes]
@@ -189,6 +194,12 @@ class _Planner:
             yield Demand(
                 "svm", bands * (bands + 1), 24 * examples * classes, sizing.pair_bytes, 0, work
             )
+        if (
+            linear
+            and self.final.learner != "fixed-size"
+            and sizing.prefers_prototypes(int(support))
+        ):
+            support = count_prototypes(classes)
         yield Demand(
             "predict",
             tasks=tested / size,

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from dasksice.store.redaction import redact
 
@@ -13,7 +14,11 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 class Progress:
-    """Plain log lines: one when a stage starts, and one now and then while it lasts."""
+    """Plain log lines: one when a stage first starts, and one now and then while it lasts."""
+
+    @cached_property
+    def _announced(self) -> set[str]:
+        return set()
 
     def say(self, message: str) -> None:
         logger.info(redact(message))
@@ -33,7 +38,9 @@ class Progress:
                 spoke = time.monotonic()
                 self.say(f"{name}: {done:,} of {total:,} done")
 
-        self.say(f"{name}: {total:,} to do")
+        if name not in self._announced:
+            self._announced.add(name)
+            self.say(f"{name}: {total:,} to do")
         yield advance
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from dask.utils import format_bytes
 
 from dasksice.errors import InputError
+from dasksice.learning.prototypes import count_prototypes
 from dasksice.learning.tensor import Terms
 from dasksice.learning.weightings import Weighting
 from dasksice.pipeline.cluster import Capacity
@@ -21,10 +22,14 @@ _LARGEST_BLOCK_BYTES = 2**27
 # Bytes for each entry of an N x N problem: the kernel, its gradient, and the SVM's float64 copies.
 SQUARE_BYTES = 20
 SAMPLE_ROWS = 3000
+# Candidate recipes are compared on at most this many rows.
+CHOICE_ROWS = 1000
 # A duel's cost can grow with the cube of its rows, so few classes get a smaller sample.
 _SAMPLE_ROWS_A_CLASS = 750
 DEFAULT_LANDMARKS = 1000
 MOST_LANDMARKS = 4000
+# The cost of whitening grows with the cube of the rows that it is learned from.
+WHITENING_ROWS = 3200
 _METADATA_BYTES = 2**15
 
 
@@ -86,6 +91,10 @@ class Sizing:
             )
         return count
 
+    def prefers_prototypes(self, support: int) -> bool:
+        """Whether they would halve the size of a linear model with so many support vectors."""
+        return count_prototypes(len(self.class_sizes)) <= min(support // 2, MOST_LANDMARKS)
+
     def learner(self) -> Learner:
         """The one asked for, or else the first that fits. An `InputError` says what to change."""
         self._require_room_for_one_sequence()
@@ -101,6 +110,8 @@ class Sizing:
             > self.capacity.threads * self.capacity.task_room
         ):
             del faults["distributed"]
+        if self.settings.whiten:
+            del faults["sampled"]
         for learner, fault in faults.items():
             if not fault:
                 return learner

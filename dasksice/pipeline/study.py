@@ -10,6 +10,7 @@ from dasksice.descriptors.base import Descriptor
 from dasksice.descriptors.recipes import Recipe, default_recipes
 from dasksice.errors import InputError, unknown
 from dasksice.learning.confounds import Confounds
+from dasksice.learning.folds import stratified_sample
 from dasksice.learning.problem import balanced_importance
 from dasksice.pipeline.cluster import Capacity
 from dasksice.pipeline.cohort import Cohort
@@ -20,7 +21,7 @@ from dasksice.store.fingerprints import fingerprint
 from dasksice.store.sequences import SequenceStore
 
 # Raise it whenever the same settings start to give another model: it keys the cache.
-TRAINING_VERSION = 1
+TRAINING_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,18 +67,25 @@ class Study:
             raise InputError(f"model.class_weight: {unknown('class', min(strangers), names)}")
         return np.array([given.get(name, 1.0) for name in names])[labels]
 
+    @property
+    def copies(self) -> int:
+        """How many examples each training row makes."""
+        return 2 if self.settings.mirror else 1
+
+    def sample(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """At most `count` of these rows, but some of every class."""
+        labels, keys = self.cohort.labels[rows], self.store.lots(rows)
+        return rows[stratified_sample(labels, keys, count, self.settings.seed)]
+
     def recipes(self, train: np.ndarray) -> list[Recipe]:
         """The candidates for these training rows."""
+        settings = self.settings
         recipes: Sequence[Recipe] = [Recipe("", tuple(self.descriptors))]
         if not self.descriptors:
-            recipes = default_recipes(self.store.schema, len(train))
-        if self.settings.mirror is None:
+            recipes = default_recipes(self.store.schema, len(train), settings.mirror is None)
+        if settings.whiten is None:
             return list(recipes)
-        # The job has settled mirroring, so candidates that differ in nothing else become one.
-        settled: dict[tuple[Descriptor, ...], Recipe] = {}
-        for recipe in sorted(recipes, key=lambda recipe: recipe.mirror != self.settings.mirror):
-            settled.setdefault(recipe.descriptors, recipe._replace(mirror=self.settings.mirror))
-        return list(settled.values())
+        return [recipe._replace(whiten=settings.whiten) for recipe in recipes]
 
     def sizing(self, recipe: Recipe, train: np.ndarray, capacity: Capacity) -> Sizing:
         shapes = [Shape(*descriptor.shape(self.store.schema)) for descriptor in recipe.descriptors]
@@ -85,7 +93,7 @@ class Study:
         if self.settings.level is not None and self.settings.level >= levels:
             raise InputError(f"model.level: the descriptors have {levels} levels, counted from 0")
         class_sizes = np.unique(self.cohort.labels[train], return_counts=True)[1]
-        return Sizing(shapes, class_sizes * (1 + recipe.mirror), self.settings, capacity)
+        return Sizing(shapes, class_sizes * self.copies, self.settings, capacity)
 
     def key(self, train: np.ndarray, recipes: Sequence[Recipe]) -> str:
         """A fingerprint of all that training on these rows depends on, bar the settings."""
@@ -100,7 +108,7 @@ class Study:
             if cohort.groups is None
             else np.unique(cohort.groups[train], return_inverse=True)[1],
             [
-                (recipe.mirror, [(identity(one, schema), one.kernel) for one in recipe.descriptors])
+                (recipe.whiten, [(identity(one, schema), one.kernel) for one in recipe.descriptors])
                 for recipe in recipes
             ],
             removed and self.confounds_of(train).design(self.store.table.iloc[train]),

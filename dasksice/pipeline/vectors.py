@@ -81,16 +81,23 @@ class Source:
         ]
 
     def mix(
-        self, runs: Sequence[np.ndarray], levels: np.ndarray, shares: np.ndarray, family: Family
-    ) -> Block:
-        """The (levels, mixtures, length) sums of the examples' vectors by rows of `shares`."""
-        target = family.block(self.inputs(np.concatenate(runs)), levels, shares)
-        if not target.is_finished():
-            stored = self.space.cache.family("gather", "mixtures").block(shares)
-            stored.write(shares)
-            task = partial(_mix, self.vectors(runs, levels), stored)
-            self.space.engine.map("mix-vectors", task, [target])
-        return target
+        self,
+        runs: Sequence[np.ndarray],
+        levels: np.ndarray,
+        batches: Sequence[np.ndarray],
+        family: Family,
+    ) -> list[Block]:
+        """For each batch of (mixtures, examples) shares, the (levels, mixtures, length) sums."""
+        inputs, stored = self.inputs(np.concatenate(runs)), self.space.cache.family("gather", "mix")
+        targets = [family.block(inputs, levels, shares) for shares in batches]
+        work = []
+        for shares, target in zip(batches, targets, strict=True):
+            if not target.is_finished():
+                work.append((stored.block(shares), target))
+                work[-1][0].write(shares)
+        if work:
+            self.space.engine.map("mix-vectors", partial(_mix, self.vectors(runs, levels)), work)
+        return targets
 
     def _removal(self, examples: np.ndarray) -> Removal | None:
         if self.removal is None:
@@ -142,7 +149,8 @@ def _gather(work: tuple[Block, Vectors]) -> None:
         block.write(np.asarray(vectors))
 
 
-def _mix(pieces: Sequence[Vectors], shares: Block, target: Block) -> None:
+def _mix(pieces: Sequence[Vectors], work: tuple[Block, Block]) -> None:
+    shares, target = work
     columns = np.split(
         shares.read(), np.cumsum([len(piece.places) for piece in pieces])[:-1], axis=1
     )

@@ -8,7 +8,7 @@ from dasksice.errors import InputError, unknown
 from dasksice.readers.base import Reader
 
 # Raise this when a reader or the cleaning policy changes what the same files give.
-VERSION = 1
+VERSION = 2
 
 FORMATS = {
     "table": "dasksice.readers.table:Table",

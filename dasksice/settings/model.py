@@ -2,15 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ByteSize, Field, PositiveFloat, StrictInt, model_validator
+from pydantic import ByteSize, Field, PositiveFloat, StrictInt, model_validator
 
 from dasksice.learning.weightings import Scheme
-from dasksice.options import Options, listed
+from dasksice.options import Options, Several
 
 Learner = Literal["memory", "distributed", "sampled", "fixed-size"]
 
 
-Choices = Annotated[tuple[PositiveFloat, ...], BeforeValidator(listed), Field(min_length=1)]
+Choices = Annotated[Several[PositiveFloat], Field(min_length=1)]
 
 
 class ModelSettings(Options):
@@ -22,6 +22,7 @@ class ModelSettings(Options):
     level: StrictInt | None = Field(None, ge=0)
     class_weight: Literal["balanced"] | dict[str, PositiveFloat] = Field({})
     mirror: bool | None = None
+    whiten: bool | None = None
     remove_confounds: bool = False
     folds: StrictInt = Field(5, ge=2, le=100)
     seed: StrictInt = Field(0, ge=0)
@@ -36,4 +37,6 @@ class ModelSettings(Options):
             raise ValueError(f'level goes with weights = "single", not {self.weights!r}')
         if self.size and self.learner not in ("auto", "fixed-size"):
             raise ValueError(f'size goes with learner = "fixed-size", not {self.learner!r}')
+        if self.whiten and self.learner == "sampled":
+            raise ValueError('whiten does not go with learner = "sampled"')
         return self

@@ -13,7 +13,7 @@ from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 from dasksice.learning.confounds import Confounds
 from dasksice.learning.kernels import BaseKernel, WeightedKernel
-from dasksice.learning.machine import LinearMachine, Machine
+from dasksice.learning.machine import LinearMachine, Machine, MixtureMachine
 from dasksice.learning.model import Model, Part
 from dasksice.numerics.distances import Points
 from dasksice.store import files
@@ -23,7 +23,7 @@ from dasksice.store.fingerprints import fingerprint
 FORMAT = "dasksice-model"
 FORMAT_VERSION = 1
 
-_MACHINES = {"one-vs-one": Machine, "linear": LinearMachine}
+_MACHINES = {"one-vs-one": Machine, "mixtures": MixtureMachine, "linear": LinearMachine}
 
 
 def read_header(url: str) -> dict[str, Any] | None:
@@ -71,7 +71,7 @@ def save_model(model: Model, location: files.Location) -> None:
         "schema": model.schema.model_dump(mode="json"),
         "classes": model.classes.tolist(),
         "parts": [saved(part) for part in model.parts],
-        "machine": next(k for k, kind in _MACHINES.items() if isinstance(model.machine, kind)),
+        "machine": next(k for k, kind in _MACHINES.items() if type(model.machine) is kind),
         "arrays": {name: keep(array) for name, array in vars(model.machine).items()},
         "temperature": model.temperature,
         "ranges": keep(model.ranges),

@@ -137,7 +137,7 @@ def read_header(url: str) -> dict[str, Any] | None:
 def is_sound(header: Mapping[str, Any]) -> bool:
     """Whether the header is as it was written, by its seal."""
     content = {key: value for key, value in header.items() if key != "seal"}
-    return header.get("seal") in (None, fingerprint(content))
+    return header.get("seal") == fingerprint(content)
 
 
 def _storable(column: pd.Series) -> np.ndarray:

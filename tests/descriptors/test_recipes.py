@@ -5,10 +5,11 @@ import pytest
 from series import actions, body, described, sensors, walks
 
 from dasksice import SequenceClassifier
-from dasksice.descriptors.recipes import default_recipes
-from dasksice.features.preparation import mirror
+from dasksice.descriptors.recipes import choose_recipe, default_recipes
+from dasksice.features.body import mirror
 from dasksice.features.simulation import simulate
 from dasksice.features.skeletons import LAYOUTS
+from dasksice.pipeline.training import trainer
 
 OWN_LAYOUTS = [
     {"joints": 1},
@@ -34,10 +35,22 @@ def test_every_candidate_applies_and_keeps_to_the_budget(schema):
 
 
 @pytest.mark.parametrize("schema", BODIES)
-def test_many_skeletons_get_one_short_recipe(schema):
-    (recipe,) = default_recipes(schema, 100_000)
-    assert not recipe.mirror
-    assert numbers_a_row(recipe, schema) <= 45_000
+def test_many_skeletons_get_short_recipes(schema):
+    assert all(numbers_a_row(one, schema) <= 45_000 for one in default_recipes(schema, 100_000))
+
+
+@pytest.mark.parametrize(
+    ("schema", "accuracies", "chosen"),
+    [
+        (body(), [0.9, 0.92, 0.9], 0),
+        (body(), [0.9, 0.95, 0.95], 1),
+        (body(), [0.5, 0.5, 1], 2),
+        (sensors(3), [0.9, 0.91], 1),
+        (sensors(3), [0.9, 0.9], 0),
+    ],
+)
+def test_a_fallback_must_win_clearly(schema, accuracies, chosen):
+    assert choose_recipe(default_recipes(schema, 100), accuracies, 100) == chosen
 
 
 def scores(sequences, labels, skeleton=None, order=slice(None)):
@@ -90,10 +103,26 @@ def test_slight_and_sweeping_performances_of_one_action_are_told_apart():
     assert np.mean((scores(clips, labels, "kinect-v1") > 0) == labels[1::2]) >= 0.95
 
 
-def test_classes_that_are_mirror_images_are_not_mirrored():
+@pytest.mark.parametrize("compared_on", [1000, 24])
+def test_classes_that_are_mirror_images_are_told_apart(monkeypatch, compared_on):
+    monkeypatch.setattr(trainer, "CHOICE_ROWS", compared_on)
     clips = actions(64)[::4]
     both_sides = clips + [mirror(clip, LAYOUTS["kinect-v1"]) for clip in clips]
     sides, groups = np.arange(32) // 16, np.arange(32) % 4
-    model = SequenceClassifier(skeleton="kinect-v1").fit(both_sides, sides, groups)
-    assert not model.training_["mirror"]
-    assert model.training_["validation_accuracy"] > 0.9
+    training = SequenceClassifier(skeleton="kinect-v1").fit(both_sides, sides, groups).training_
+    assert training["recipe"] == "body, facing the camera"
+    assert training["validation_accuracy"] > 0.9
+    assert training["tuned_on"] == 32
+
+
+def test_the_left_handed_are_recognised_from_the_right_handed():
+    simulation = simulate(3, 4, 36)
+    clips, labels = list(simulation), np.array(simulation.table["label"])
+    model = SequenceClassifier(skeleton="kinect-v1").fit(clips[:30], labels[:30])
+    mirrored = [mirror(clip, LAYOUTS["kinect-v1"]) for clip in clips[30:]]
+    assert list(model.predict(mirrored)) == list(labels[30:])
+
+
+def test_a_job_that_settles_mirroring_keeps_the_sides_apart():
+    names = [recipe.name for recipe in default_recipes(body(), 100, either_side=False)]
+    assert names == ["body, facing the camera", "body"]

@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from series import walks
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -135,3 +136,15 @@ def test_input_in_another_unit_is_flagged_by_name(caplog):
 def test_misuse_gets_a_clear_error(fitted, act, message):
     with pytest.raises(InputError, match=message):
         act(fitted)
+
+
+def test_a_dataframes_time_and_label_are_not_channels(caplog):
+    clips, labels = walks(12, 2), np.arange(12) % 2
+    frames = [
+        pd.DataFrame({"Time (s)": np.arange(40) + 100 * label, "x": x, "y": y, "label": label})
+        for (x, y), label in zip(map(np.transpose, clips), labels, strict=True)
+    ]
+    model = SequenceClassifier("covariance").fit(frames, labels)
+    assert "not taken for channels: Time (s), label" in caplog.text
+    expected = SequenceClassifier("covariance").fit(clips, labels).decision_function(clips)
+    np.testing.assert_allclose(model.decision_function(frames), expected, atol=1e-5)

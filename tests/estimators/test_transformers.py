@@ -15,6 +15,7 @@ from jobs import SEQUENCES, TABLE, Lab
 def test_every_descriptor_has_a_transformer_with_its_settings():
     for kind, descriptor in DESCRIPTORS.items():
         transformer = getattr(dasksice, f"{descriptor.__name__}Transformer")
+        assert transformer.__name__ in dir(dasksice)
         assert transformer is TRANSFORMERS[kind]
         assert set(descriptor.model_fields) - set(transformer().get_params()) == {"kind", "kernel"}
     with pytest.raises(TypeError, match="levles"):

@@ -5,7 +5,8 @@ from scipy.spatial.transform import Rotation
 from series import actions, body, sensors
 
 from dasksice.errors import InputError
-from dasksice.features.preparation import Preparation, mirror, select_joints
+from dasksice.features.body import mirror
+from dasksice.features.preparation import Preparation, select_joints
 from dasksice.features.skeletons import LAYOUTS
 
 KINECT = body()

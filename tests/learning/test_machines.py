@@ -70,10 +70,10 @@ def test_with_every_row_a_landmark_a_linear_kernel_gives_ridge_regression():
     random = np.random.default_rng(0)
     points, labels = random.normal(size=(40, 5)), np.arange(40) % 3
     kernel = (1 - np.square(points[:, None] - points).sum(-1) / 2).astype(np.float32)
-    whiten = nystrom.whitening(kernel)
-    features = kernel @ whiten
+    to_features = nystrom.feature_map(kernel)
+    features = kernel @ to_features
     halves = [nystrom.moments(features[n::2], labels[n::2], np.ones(20), 3) for n in range(2)]
-    machine = nystrom.as_machine(nystrom.solve(sum(halves), 3, cost=0.5), whiten)
+    machine = nystrom.as_machine(nystrom.solve(sum(halves), 3, cost=0.5), to_features)
     targets = 2 * np.eye(3)[labels] - 1
     np.testing.assert_allclose(
         machine.scores(kernel), Ridge(alpha=2).fit(points, targets).predict(points), atol=1e-4

@@ -4,7 +4,7 @@ from hierarchies import distances_of, hierarchies, tensor_of
 
 from dasksice.learning.duels import Duels
 from dasksice.learning.problem import Problem
-from dasksice.learning.radius_margin import fused_kernel, minimise, radius_margin, thinned
+from dasksice.learning.radius_margin import evened, fused_kernel, minimise, radius_margin, thinned
 from dasksice.learning.weightings import Weighting
 
 LEARNED = ["beta", "m", "mkl"]
@@ -40,7 +40,7 @@ def test_gradients_match_finite_differences(scheme, shape):
     tensors = [
         tensor_of(part, 0.05, weighting.cross_level, shape) for part in np.split(vectors, [3], 1)
     ]
-    objective = radius_margin(tensors, problem, 10)
+    objective = evened(radius_margin(tensors, problem, 10))
     point = weighting.start() * np.random.default_rng(1).uniform(0.5, 2, len(weighting.start()))
     gradient = weighting.pull_back(point, objective(weighting.weights(point))[1])
 
@@ -86,6 +86,29 @@ def test_thinning_drops_copies_of_a_level_and_keeps_the_bound(scheme):
     fewer = thinned(objective, weighting, weights, bounds[-1])
     assert [np.count_nonzero(each[0].sum(axis=0)) for each in (weights, fewer)] == [4, 1]
     assert objective(fewer)[0] <= 1.01 * bounds[-1]
+
+
+def fused_shares(parts, problem, pull):
+    tensors = [tensor_of(part, 1 / distances_of(part).mean(), shape="linear") for part in parts]
+    objective = pull(radius_margin(tensors, problem, 100))
+    return np.ravel(minimise(objective, Weighting("beta", [1] * len(parts)))[0])
+
+
+def test_fused_descriptors_are_drawn_together_but_noise_gets_no_weight():
+    random, labels = np.random.default_rng(0), np.arange(60) % 3
+    problem, centres = Problem(labels, np.ones(60), labels), random.normal(size=(3, 1, 200))
+    good, fair, noise = (
+        size * centres[labels] + random.normal(size=(60, 1, 200)) for size in (0.6, 0.45, 0)
+    )
+    assert fused_shares([good, fair], problem, lambda bound: bound)[1] < 0.15
+    assert 0.25 < fused_shares([good, fair], problem, evened)[1] < 0.5
+    assert fused_shares([good, noise], problem, evened)[1] < 0.05
+
+
+def test_a_lone_descriptor_keeps_the_plain_bound():
+    vectors, problem = hierarchies(0)
+    objective, weights = radius_margin([tensor_of(vectors)], problem, 10), [np.eye(3) / 3]
+    assert evened(objective)(weights)[0] == pytest.approx(objective(weights)[0])
 
 
 def test_a_constant_level_gets_no_weight():

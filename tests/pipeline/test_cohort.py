@@ -33,6 +33,11 @@ def test_a_column_of_people_is_the_group_and_the_run_says_so(name, caplog):
     assert cohort_of(columns, group=False).groups is None
 
 
+def test_an_unlabelled_row_needs_no_group():
+    cohort = cohort_of({"label": ["x", "", "y"], "subject": ["a", "", "b"]})
+    assert cohort.groups.tolist() == [0, 2, 1]
+
+
 def test_one_person_is_no_grouping():
     assert cohort_of({"label": [0, 1], "subject": [7, 7]}).groups is None
 

@@ -29,6 +29,28 @@ def test_learners_on_workers_agree_with_the_one_in_memory(
     np.testing.assert_allclose(lab.scores, scores, atol=2e-3)
 
 
+@pytest.mark.parametrize("settings", [("model.whiten=true",), ("model.learner=sampled",), ()])
+def test_prototypes_score_as_the_support_vectors_do(lab, monkeypatch, settings):
+    linear = [one | {"kernel": "linear"} for one in FUSED]
+    lab.run(*settings, "model.C=1", descriptor=linear)
+    condensed, size = lab.scores, describe(lab.out / "model")["bytes"]
+    monkeypatch.setattr(sizing, "MOST_LANDMARKS", 0)
+    lab.run(*settings, "model.C=1", f"cache.path={lab.folder / 'other'}", descriptor=linear)
+    np.testing.assert_allclose(condensed, lab.scores, atol=1e-4)
+    assert size < describe(lab.out / "model")["bytes"] / 2
+
+
+def test_a_whitened_model_scores_as_its_fold_did(lab):
+    """A sweep takes its scores from the distances, and a run from the saved model."""
+    accuracy = lab.run("model.whiten=true", "model.mirror=true")["accuracy"]
+    assert describe(lab.out / "model")["training"]["whiten"]
+    grid = {"model.whiten": [True], "model.mirror": [True]}
+    (swept,) = dasksice.sweep(lab.job(sweep=grid), lab.folder / "sweep")["data_sets"]
+    assert swept["headline"]["accuracy"] == accuracy
+    again = dasksice.predict(lab.out, lab.store)[IS_TEST].filter(like="score_")
+    np.testing.assert_allclose(again, lab.scores, atol=1e-4)
+
+
 def test_a_sample_tunes_and_every_row_trains(lab):
     training = lab.run("model.learner=sampled", "model.sample=24")["training"]
     assert (training["tuned_on"], training["rows"]) == (24, 48)
@@ -75,6 +97,7 @@ def test_the_learner_follows_from_memory():
     assert learner_for([250] * 12) == "memory"
     assert learner_for([700] * 12, threads=20) == "distributed"
     assert learner_for([667] * 60) == "sampled"
+    assert learner_for([667] * 60, whiten=True) == "fixed-size"
     assert learner_for([250_000] * 2) == "fixed-size"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dasksice.errors import InputError
+from dasksice.errors import InputError, some
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import Skeleton, resolve_skeleton
 from dasksice.pipeline.engine import Engine
@@ -22,6 +22,7 @@ from dasksice.pipeline.ingest.columns import texts
 from dasksice.pipeline.ingest.treatment import Treatment
 from dasksice.pipeline.progress import Progress
 from dasksice.readers.base import Record
+from dasksice.readers.table.roles import assign_roles
 from dasksice.store.files import Location
 from dasksice.store.sequences import SequenceStore
 
@@ -53,9 +54,17 @@ def write_store(
         if old and old.origin.get("windows"):
             raise InputError(f"{old.url} holds windows; append recordings to it with `ingest`")
         writer = BatchWriter(draft, Treatment(kind, layout, codes=tuple(missing)))
+        set_aside: set[str] = set()
+        wanted = names or (old.schema.channels if old else ())
         for number, sequence in enumerate(_each(sequences)):
             row = {"id": number + len(old or ())}
+            sequence = _only_channels(sequence, wanted, set_aside)
             writer.add(_record(sequence, number, names), f"sequence {number}", row)
+        if set_aside:
+            engine.progress.warn(
+                f"These columns are not taken for channels: {some(sorted(set_aside))}; "
+                "rename any that is a measurement"
+            )
         expected = (old.schema, "the store") if old else None
         read = assemble(draft, [writer.finish()], engine, expected=expected)
         store: SequenceStore = replace(read, table=_with_ids(columns, read.table["id"]))
@@ -72,7 +81,7 @@ def conform(sequences: Iterable[Any], schema: Schema) -> list[np.ndarray]:
     counts: Counter[str] = Counter()
     conformed = []
     for number, sequence in enumerate(_each(sequences)):
-        record = _record(sequence, number, None)
+        record = _record(_only_channels(sequence, schema.channels, set()), number, None)
         try:
             treated = treatment.apply(_in_order(record, schema), counts)
             assert treated is not None
@@ -100,6 +109,17 @@ def _each(sequences: Any) -> Iterable[Any]:
             f"{shape}. Reshape your data, or put a single sequence in a list"
         )
     return sequences
+
+
+def _only_channels(sequence: Any, wanted: Sequence[str], set_aside: set[str]) -> Any:
+    """Drop a DataFrame's times, counters and labels, by the headings that show them in a file."""
+    if not (isinstance(sequence, pd.DataFrame) and all(isinstance(one, str) for one in sequence)):
+        return sequence
+    names = tuple(sequence)
+    roles = assign_roles(names, len(names), None, None, (), (), guess=True)
+    idle = {names[column] for column in roles.taken} - set(wanted)
+    set_aside |= idle
+    return sequence.drop(columns=list(idle)) if idle else sequence
 
 
 def _record(sequence: Any, number: int, names: tuple[str, ...] | None) -> Record:

@@ -22,8 +22,6 @@ from dasksice.store.cache import Journal
 
 EVENT_TOPIC = "dasksice-weights"
 
-_NO_ROWS = np.zeros(0, np.int64)
-
 
 @dataclass(frozen=True, eq=False)
 class Bench:
@@ -39,10 +37,6 @@ class Bench:
     pool: np.ndarray
     test: np.ndarray
 
-    @classmethod
-    def alone(cls, training: TrainingSet, rows: np.ndarray, distributed: bool) -> "Bench":
-        return cls(training, rows, distributed, rows, _NO_ROWS)
-
     @cached_property
     def examples(self) -> np.ndarray:
         return self.training.examples(self.rows)
@@ -56,7 +50,6 @@ class Bench:
         space, study, recipe = self.training.space, self.training.study, self.training.recipe
         settings = study.settings
         levels = [shape.levels for shape in self.training.sizing.shapes]
-        has_width = any(descriptor.kernel == "gaussian" for descriptor in recipe.descriptors)
         inputs = (
             study.key(self.training.rows, [recipe]),
             study.store.checksums[self.rows],
@@ -68,7 +61,7 @@ class Bench:
                 self._tensors_at,
                 self.problem,
                 Weighting(settings.weights, levels, settings.level),
-                settings.width if has_width else settings.width[:1],
+                settings.width[:1] if recipe.is_linear else settings.width,
                 settings.C,
                 journal,
             )

@@ -9,10 +9,10 @@ import numpy as np
 from dasksice.descriptors.base import Descriptor
 from dasksice.descriptors.recipes import Recipe
 from dasksice.learning.confounds import Confounds
-from dasksice.learning.folds import assign_folds, stratified_sample
+from dasksice.learning.folds import assign_folds
 from dasksice.learning.problem import Problem
 from dasksice.pipeline.extract import Extraction, learn
-from dasksice.pipeline.sizing import Shape, Sizing, block_rows
+from dasksice.pipeline.sizing import WHITENING_ROWS, Shape, Sizing, block_rows
 from dasksice.pipeline.study import Study
 from dasksice.pipeline.vectors import Removal, Source, cut
 from dasksice.pipeline.workspace import Workspace
@@ -45,26 +45,26 @@ class TrainingSet:
         return block_rows(shapes, rows, self.space.capacity.task_room)
 
     def examples(self, rows: np.ndarray) -> np.ndarray:
-        """These rows, followed by their mirror images if the recipe has them."""
-        return np.r_[rows, rows + len(self.study.store)] if self.recipe.mirror else rows
-
-    def sample(self) -> np.ndarray:
-        """As many rows as the driver can learn weights on, from every class."""
-        labels, keys = self.study.cohort.labels[self.rows], self.study.store.lots(self.rows)
-        count = self.sizing.sample // (1 + self.recipe.mirror)
-        return self.rows[stratified_sample(labels, keys, count, self.study.settings.seed)]
+        """These rows, followed by their mirror images if the job asks for them."""
+        return np.concatenate([rows + n * len(self.study.store) for n in range(self.study.copies)])
 
     def problem(self, rows: np.ndarray) -> Problem:
         """For `examples(rows)`. A mirror image shares the fold of its row, and is never scored."""
-        cohort, settings = self.study.cohort, self.study.settings
+        study, cohort, settings = self.study, self.study.cohort, self.study.settings
         labels = np.unique(cohort.labels[rows], return_inverse=True)[1]
         groups = None if cohort.groups is None else cohort.groups[rows]
-        keys = self.study.store.lots(rows)
-        folds = assign_folds(labels, groups, keys, settings.folds, settings.seed)
-        copied = np.tile(np.arange(len(rows)), 1 + self.recipe.mirror)
-        importance = self.study.importance(rows)[copied]
+        folds = assign_folds(labels, groups, study.store.lots(rows), settings.folds, settings.seed)
+        copied = np.tile(np.arange(len(rows)), study.copies)
+        whiten_on = None
+        if self.recipe.whiten:
+            whiten_on = np.isin(rows, study.sample(rows, WHITENING_ROWS // study.copies))[copied]
         return Problem(
-            labels[copied], importance, folds[copied], self.space.spread, slice(len(rows))
+            labels[copied],
+            study.importance(rows)[copied],
+            folds[copied],
+            self.space.spread,
+            slice(len(rows)),
+            whiten_on,
         )
 
     def _source(self, descriptor: Descriptor) -> Source:
@@ -78,6 +78,5 @@ class TrainingSet:
         shares = np.linalg.pinv(design[self.rows].astype(np.float64), rcond=1e-5).astype(np.float32)
         runs = cut(self.rows, self.block_rows([Shape(*source.extraction.shape)], len(self.rows)))
         family = space.cache.family("learn", "confounds", source.extraction.family.key)
-        return Source(
-            source.extraction, Removal(design, source.mix(runs, source.levels, shares, family))
-        )
+        (effects,) = source.mix(runs, source.levels, [shares], family)
+        return Source(source.extraction, Removal(design, effects))

@@ -46,13 +46,13 @@ def train_fixed_size(
     with space.engine.timed("svm"):
         parts = _landmarks(learned, sample, sample_kernel, family)
         own_kernel = support_kernel(parts, [part.support[0] for part in parts])
-        whiten = nystrom.whitening(own_kernel)
-        by_fold = _sums_by_fold(learned, parts, whiten, examples, problem)
+        to_features = nystrom.feature_map(own_kernel)
+        by_fold = _sums_by_fold(learned, parts, to_features, examples, problem)
         cost = min(costs, key=partial(nystrom.held_out_error, by_fold, problem.classes))
         total = np.sum(by_fold, axis=0)
 
         def machine(sums: np.ndarray) -> LinearMachine:
-            return nystrom.as_machine(nystrom.solve(sums, problem.classes, cost), whiten)
+            return nystrom.as_machine(nystrom.solve(sums, problem.classes, cost), to_features)
 
         # Probabilities and the accuracy need scores, which the sample's rows are enough for.
         scored = training.rows.searchsorted(sample.rows)
@@ -84,7 +84,7 @@ def _landmarks(
     shares = nystrom.landmark_mixtures(kernel, sample.problem.labels, keys, count)
     runs = cut(sample.examples, learned.block_rows(len(keys)))
     return [
-        term.part([term.source.mix(runs, term.kernel.levels, shares, family)])
+        term.part(term.source.mix(runs, term.kernel.levels, [shares], family))
         for term in learned.terms
     ]
 
@@ -92,14 +92,14 @@ def _landmarks(
 def _sums_by_fold(
     learned: LearnedKernel,
     parts: list[Part],
-    whiten: np.ndarray,
+    to_features: np.ndarray,
     examples: np.ndarray,
     problem: Problem,
 ) -> list[np.ndarray]:
     space, size = learned.training.space, learned.block_rows(len(examples))
-    family = space.cache.family("svm", "normal equations", learned.inputs, whiten)
-    if not (stored_whitening := family.block()).is_finished():
-        stored_whitening.write(whiten)
+    family = space.cache.family("svm", "normal equations", learned.inputs, to_features)
+    if not (stored_map := family.block()).is_finished():
+        stored_map.write(to_features)
     work = []
     targets: list[list[Block]] = []
     for fold in range(problem.folds.max() + 1):
@@ -119,20 +119,20 @@ def _sums_by_fold(
         )
         for runs, target in absent
     ]
-    task = partial(_add_up, parts, stored_whitening, problem.classes)
+    task = partial(_add_up, parts, stored_map, problem.classes)
     space.engine.map("normal-equations", task, pieces)
     return [np.asarray(sum(block.read() for block in blocks)) for blocks in targets]
 
 
 def _add_up(
-    parts: Sequence[Part], whitening: Block, classes: int, work: tuple[Sequence[_Piece], Block]
+    parts: Sequence[Part], stored_map: Block, classes: int, work: tuple[Sequence[_Piece], Block]
 ) -> None:
     pieces, target = work
     if target.is_finished():
         return
-    parts, whiten = [part.in_memory() for part in parts], whitening.read()
+    parts, to_features = [part.in_memory() for part in parts], stored_map.read()
     sums = sum(
-        nystrom.moments(support_kernel(parts, vectors) @ whiten, labels, importance, classes)
+        nystrom.moments(support_kernel(parts, vectors) @ to_features, labels, importance, classes)
         for vectors, labels, importance in pieces
     )
     target.write(np.asarray(sums))

@@ -56,9 +56,11 @@ class _Match:
                     yield first, second, np.flatnonzero((own == first) | (own == second))
 
 
-def train_pairs(learned: LearnedKernel, examples: np.ndarray, problem: Problem) -> PairTraining:
+def train_pairs(learned: LearnedKernel) -> PairTraining:
     """Choose C by cross-validation on the workers, and train there with it."""
-    space, costs = learned.training.space, learned.training.study.settings.C
+    training = learned.training
+    space, costs = training.space, training.study.settings.C
+    examples, problem = training.examples(training.rows), training.problem(training.rows)
     family = space.cache.family("svm", "class pairs", learned.inputs)
     order = np.argsort(problem.labels, kind="stable")
     labels = problem.labels[order]

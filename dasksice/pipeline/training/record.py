@@ -22,7 +22,8 @@ def record(
         "tuned_on": len(bench.rows),
         "recipe": recipe.name or None,
         "recipe_accuracies": trials,
-        "mirror": recipe.mirror,
+        "mirror": bench.training.study.copies > 1,
+        "whiten": recipe.whiten,
         "weighting": bench.training.study.settings.weights,
         "width": trial.width,
         "C": trial.cost,
@@ -32,6 +33,7 @@ def record(
         "bounds": tuned.bounds,
         "descriptors": [
             {
+                "title": descriptor.title,
                 "settings": descriptor.model_dump(mode="json", exclude_none=True),
                 "levels": descriptor.level_names(),
                 **_weights(kernel),

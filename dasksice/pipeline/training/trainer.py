@@ -1,11 +1,11 @@
 """Training on one set of rows, and scoring others with the result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from dasksice.descriptors.recipes import Recipe
+from dasksice.descriptors.recipes import Recipe, choose_recipe
 from dasksice.learning.machine import LinearMachine, Machine
 from dasksice.learning.model import Model, Part
 from dasksice.learning.ranges import channel_ranges
@@ -13,15 +13,15 @@ from dasksice.learning.svm import train_svms
 from dasksice.learning.tuning import Tuned
 from dasksice.pipeline.extract import sample_of
 from dasksice.pipeline.predict import score_cached
-from dasksice.pipeline.sizing import LEARNERS
+from dasksice.pipeline.sizing import CHOICE_ROWS, LEARNERS, Sizing
 from dasksice.pipeline.study import Study
 from dasksice.pipeline.training.bench import Bench
 from dasksice.pipeline.training.examples import TrainingSet
 from dasksice.pipeline.training.fixed_size import train_fixed_size
 from dasksice.pipeline.training.pairs import train_pairs
 from dasksice.pipeline.training.record import Record, record
+from dasksice.pipeline.training.support import keep_support
 from dasksice.pipeline.training.weighted import LearnedKernel
-from dasksice.pipeline.vectors import Stack, cut
 from dasksice.pipeline.workspace import Workspace
 from dasksice.settings.model import Learner
 from dasksice.store import files, models
@@ -38,18 +38,23 @@ class Trainer:
     rows: np.ndarray
 
     @cached_property
-    def recipes(self) -> list[Recipe]:
-        return self.study.recipes(self.rows)
-
-    @cached_property
-    def trainings(self) -> list[TrainingSet]:
-        return [TrainingSet(self.space, self.study, recipe, self.rows) for recipe in self.recipes]
-
-    @cached_property
     def learner(self) -> Learner:
         """That of the most demanding recipe, so that all are compared on the same rows."""
-        learners = [training.sizing.learner() for training in self.trainings]
-        return max(learners, key=LEARNERS.index)
+        return max((sizing.learner() for sizing in self._sizings), key=LEARNERS.index)
+
+    @cached_property
+    def recipes(self) -> list[Recipe]:
+        """The sampled learner trains each duel apart, so it cannot whiten."""
+        recipes, apart = self.study.recipes(self.rows), self.learner == "sampled"
+        return [recipe._replace(whiten=False) for recipe in recipes] if apart else recipes
+
+    @cached_property
+    def tuning_rows(self) -> np.ndarray:
+        """Those that the weights are learned on."""
+        if self.is_exact:
+            return self.rows
+        examples = min(sizing.sample for sizing in self._sizings)
+        return self.study.sample(self.rows, examples // self.study.copies)
 
     @property
     def is_exact(self) -> bool:
@@ -57,11 +62,9 @@ class Trainer:
 
     @cached_property
     def key(self) -> str:
-        tuned_on = None if self.is_exact else len(self._sample)
         study = self.study
-        return fingerprint(
-            study.key(self.rows, self.recipes), study.settings, self.learner, tuned_on
-        )
+        inputs = study.key(self.rows, self.recipes), study.settings
+        return fingerprint(*inputs, self.learner, len(self.tuning_rows))
 
     def model(self) -> str:
         """The location in the cache of the model, which is trained now unless it is there."""
@@ -86,10 +89,7 @@ class Trainer:
             return score_cached(self.space, url, self.study.store, test), dict(
                 models.load_model(url).training
             )
-        distributed = self.learner == "distributed"
-        bench, trials = self._choose(
-            [Bench(t, self.rows, distributed, pool, test) for t in self.trainings]
-        )
+        bench, trials = self._choose(pool, test)
         tuned = bench.tune()
         with self.space.engine.timed("svm"):
             machine = train_svms(tuned.kernel, bench.problem, tuned.trial.cost)
@@ -98,8 +98,9 @@ class Trainer:
         return scores, record(self.learner, bench, trials, tuned, len(machine.support))
 
     @cached_property
-    def _sample(self) -> np.ndarray:
-        return min((training.sample() for training in self.trainings), key=len)
+    def _sizings(self) -> list[Sizing]:
+        study, capacity = self.study, self.space.capacity
+        return [study.sizing(recipe, self.rows, capacity) for recipe in study.recipes(self.rows)]
 
     def _announcement(self) -> str:
         how = {
@@ -110,22 +111,27 @@ class Trainer:
         }
         return f"Training on {len(self.rows):,} rows{how[self.learner]}"
 
-    def _choose(self, benches: list[Bench]) -> tuple[Bench, dict[str, float]]:
-        """The recipe that cross-validates best, and how each did."""
+    def _choose(self, pool: np.ndarray, test: np.ndarray) -> tuple[Bench, dict[str, float]]:
+        """The bench of the recipe that cross-validates best, and how each did."""
+        distributed = self.learner == "distributed"
+        trainings = [TrainingSet(self.space, self.study, one, self.rows) for one in self.recipes]
+        benches = [Bench(one, self.tuning_rows, distributed, pool, test) for one in trainings]
         if len(benches) == 1:
             return benches[0], {}
-        accuracies = [bench.first_trial().accuracy for bench in benches]
-        trials = dict(zip((recipe.name for recipe in self.recipes), accuracies, strict=True))
-        return benches[int(np.argmax(accuracies))], trials
+        trials = benches
+        if len(self.tuning_rows) > CHOICE_ROWS:
+            sample = self.study.sample(self.tuning_rows, CHOICE_ROWS)
+            trials = [Bench(one, sample, False, sample, test[:0]) for one in trainings]
+        accuracies = [bench.first_trial().accuracy for bench in trials]
+        names = [recipe.name for recipe in self.recipes]
+        best = choose_recipe(self.recipes, accuracies, len(trials[0].rows))
+        return benches[best], dict(zip(names, accuracies, strict=True))
 
     def _train(self, family: Family, classes: np.ndarray) -> Model:
-        rows = self.rows if self.is_exact else self._sample
-        distributed = self.learner == "distributed"
-        bench, trials = self._choose([Bench.alone(t, rows, distributed) for t in self.trainings])
+        bench, trials = self._choose(self.tuning_rows, self.rows[:0])
         tuned, training = bench.tune(), bench.training
         learned = LearnedKernel.of(training, bench.kernels(tuned.trial))
-        parts, machine, tuned = self._classifier(learned, bench, tuned, family)
-        support = len(machine.duals if isinstance(machine, Machine) else machine.coefficients)
+        parts, machine, tuned, support = self._classifier(learned, bench, tuned, family)
         store = self.study.store
         return Model(
             store.schema,
@@ -141,30 +147,18 @@ class Trainer:
 
     def _classifier(
         self, learned: LearnedKernel, bench: Bench, tuned: Tuned, family: Family
-    ) -> tuple[list[Part], Machine | LinearMachine, Tuned]:
-        """The model's parts and machine, and `tuned` with the C that these were trained with."""
-        training, trial = learned.training, tuned.trial
+    ) -> tuple[list[Part], Machine | LinearMachine, Tuned, int]:
+        """The parts and machine, `tuned` with their C, and the count of support vectors."""
+        trial = tuned.trial
         if self.learner == "fixed-size":
             fixed = train_fixed_size(learned, bench, tuned.kernel, family)
             trial = trial._replace(cost=fixed.cost, accuracy=fixed.accuracy)
-            return (
-                fixed.parts,
-                fixed.machine,
-                tuned._replace(trial=trial, temperature=fixed.temperature),
-            )
-        examples = training.examples(self.rows)
+            tuned = tuned._replace(trial=trial, temperature=fixed.temperature)
+            return fixed.parts, fixed.machine, tuned, len(fixed.machine.coefficients)
         if self.learner == "sampled":
-            machine, cost, accuracy = train_pairs(learned, examples, training.problem(self.rows))
-            trial = trial._replace(cost=cost, accuracy=accuracy)
+            machine, cost, accuracy = train_pairs(learned)
+            tuned = tuned._replace(trial=trial._replace(cost=cost, accuracy=accuracy))
         else:
             with self.space.engine.timed("svm"):
                 machine = train_svms(tuned.kernel, bench.problem, trial.cost)
-        support = machine.support
-        runs = cut(examples[support], learned.block_rows(4 * len(support)))
-        parts = [
-            term.part(
-                replace(Stack.of(term.source, runs, term.kernel.levels), family=family).build()
-            )
-            for term in learned.terms
-        ]
-        return parts, machine.subset(support), tuned._replace(trial=trial)
+        return *keep_support(learned, machine, family), tuned, len(machine.support)

@@ -21,6 +21,7 @@ from workbench import PAPER_SICE, Tables, Workbench, workbench
 import dasksice
 
 LIMITS = {"workers": 2, "memory": "4GB", "driver_memory": "4GB"}
+DEFAULT_RECIPE: Tables = {"descriptor": []}
 
 
 def series(bench: Workbench, count: int, channels: int, frames: int, descriptor: Tables) -> Tables:
@@ -51,6 +52,9 @@ CASES = {
     ),
     "50,000 windows": lambda bench: series(bench, 50_000, 6, 50, PAPER_SICE),
     "500,000 windows": lambda bench: series(bench, 500_000, 6, 50, PAPER_SICE),
+    "Default, 100,000 actions": lambda bench: bench.simulated(100_000, 60) | DEFAULT_RECIPE,
+    "Default, 100,000 windows": lambda bench: series(bench, 100_000, 6, 50, {}) | DEFAULT_RECIPE,
+    "Default, 400 channels": lambda bench: series(bench, 2_000, 400, 200, {}) | DEFAULT_RECIPE,
 }
 
 

@@ -96,11 +96,11 @@ def _image(schema: Schema, rows: int) -> Recipe:
     # Every picture gives at least one local feature, so there are always enough for the atoms.
     atoms = min(128, max(1, rows // 2))
     parts = BagOfWords(atoms=atoms, penalty=0.3, residual=1, pooling="average", largest=3)
-    return Recipe("texture and parts", (Tosst(), parts))
+    return Recipe("texture and parts", (Tosst(), parts), whiten=True)
 
 
 def _body(skeleton: Skeleton, face: bool, brief: bool) -> tuple[Descriptor, ...]:
-    """The posture and its order, each limb's track, what comes near what, and the arms."""
+    """The posture, each limb's track, what comes near what, and the arms' directions."""
 
     def prepared(joints: Joints, most: int, **steps: Any) -> Preparation:
         numbers = select_joints(skeleton, joints)
@@ -115,7 +115,6 @@ def _body(skeleton: Skeleton, face: bool, brief: bool) -> tuple[Descriptor, ...]
     )
     descriptors: list[Descriptor] = [
         Sice(prepare=posture, penalties=_PENALTIES, **moments),
-        Alignment(prepare=posture, samples=24, kernel="linear"),
         Sck(prepare=key, sigma=0.45, velocity=0 if brief else 0.35),
     ]
     if len(select_joints(skeleton, "outline")) > 1:

@@ -89,10 +89,7 @@ class _Planner:
     def demands(self) -> Iterator[Demand]:
         final = self.final
         study, copies = final.study, final.study.copies
-        sizings = {
-            recipe: study.sizing(recipe, final.rows, final.space.capacity)
-            for recipe in final.recipes
-        }
+        sizings = {training.recipe: training.sizing for training in final.trainings}
         chosen = max(sizings, key=lambda recipe: sizings[recipe].stored_tensor_bytes(1))
         sizing, fits = sizings[chosen], 1 + len(self.folds) * (len(self.folds) > 1)
         tested = len(self.folds[0].test) if len(self.folds) == 1 else 0

@@ -26,6 +26,8 @@ SAMPLE_ROWS = 3000
 CHOICE_ROWS = 1000
 # A duel's cost can grow with the cube of its rows, so few classes get a smaller sample.
 _SAMPLE_ROWS_A_CLASS = 750
+# Two classes of more rows than this can take an exact SVM hours.
+_LARGE_CLASS = 3000
 DEFAULT_LANDMARKS = 1000
 MOST_LANDMARKS = 4000
 # The cost of whitening grows with the cube of the rows that it is learned from.
@@ -48,6 +50,7 @@ class Sizing:
     class_sizes: np.ndarray
     settings: ModelSettings
     capacity: Capacity
+    whiten: bool = False
 
     @property
     def examples(self) -> int:
@@ -104,13 +107,15 @@ class Sizing:
             if faults[asked]:
                 raise InputError(f'model.learner = "{asked}" cannot fit: {faults[asked]}')
             return asked
+        if np.count_nonzero(self.class_sizes > _LARGE_CLASS) > 1 and not faults["fixed-size"]:
+            return "fixed-size"
         # Every iteration reads the stored tensor twice, which is bearable only from the page cache.
         if (
             self.stored_tensor_bytes(self.examples)
             > self.capacity.threads * self.capacity.task_room
         ):
             del faults["distributed"]
-        if self.settings.whiten:
+        if self.whiten:  # It trains each duel apart, so it cannot whiten.
             del faults["sampled"]
         for learner, fault in faults.items():
             if not fault:

@@ -83,9 +83,8 @@ class Study:
         recipes: Sequence[Recipe] = [Recipe("", tuple(self.descriptors))]
         if not self.descriptors:
             recipes = default_recipes(self.store.schema, len(train), settings.mirror is None)
-        if settings.whiten is None:
-            return list(recipes)
-        return [recipe._replace(whiten=settings.whiten) for recipe in recipes]
+        whiten = False if settings.learner == "sampled" else settings.whiten
+        return [one if whiten is None else one._replace(whiten=whiten) for one in recipes]
 
     def sizing(self, recipe: Recipe, train: np.ndarray, capacity: Capacity) -> Sizing:
         shapes = [Shape(*descriptor.shape(self.store.schema)) for descriptor in recipe.descriptors]
@@ -93,7 +92,7 @@ class Study:
         if self.settings.level is not None and self.settings.level >= levels:
             raise InputError(f"model.level: the descriptors have {levels} levels, counted from 0")
         class_sizes = np.unique(self.cohort.labels[train], return_counts=True)[1]
-        return Sizing(shapes, class_sizes * self.copies, self.settings, capacity)
+        return Sizing(shapes, class_sizes * self.copies, self.settings, capacity, recipe.whiten)
 
     def key(self, train: np.ndarray, recipes: Sequence[Recipe]) -> str:
         """A fingerprint of all that training on these rows depends on, bar the settings."""

@@ -87,10 +87,12 @@ def test_an_interrupted_optimiser_resumes_where_it_stopped(lab, monkeypatch):
     assert len(calls) == 2 * needed + 1
 
 
-def learner_for(class_sizes, driver=4e9, task=4e9, threads=2, **settings):
+def learner_for(class_sizes, driver=4e9, task=4e9, threads=2, whiten=False, **settings):
     capacity = Capacity(threads, threads, int(task), int(driver))
     shapes = [Shape(10, 2850)]
-    return Sizing(shapes, np.array(class_sizes), ModelSettings(**settings), capacity).learner()
+    return Sizing(
+        shapes, np.array(class_sizes), ModelSettings(**settings), capacity, whiten
+    ).learner()
 
 
 def test_the_learner_follows_from_memory():
@@ -98,6 +100,8 @@ def test_the_learner_follows_from_memory():
     assert learner_for([700] * 12, threads=20) == "distributed"
     assert learner_for([667] * 60) == "sampled"
     assert learner_for([667] * 60, whiten=True) == "fixed-size"
+    assert learner_for([3500] * 2, driver=64e9) == "fixed-size"
+    assert learner_for([7000, 100], driver=64e9) == "memory"
     assert learner_for([250_000] * 2) == "fixed-size"
 
 

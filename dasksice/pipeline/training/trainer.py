@@ -13,7 +13,7 @@ from dasksice.learning.svm import train_svms
 from dasksice.learning.tuning import Tuned
 from dasksice.pipeline.extract import sample_of
 from dasksice.pipeline.predict import score_cached
-from dasksice.pipeline.sizing import CHOICE_ROWS, LEARNERS, Sizing
+from dasksice.pipeline.sizing import CHOICE_ROWS, LEARNERS
 from dasksice.pipeline.study import Study
 from dasksice.pipeline.training.bench import Bench
 from dasksice.pipeline.training.examples import TrainingSet
@@ -38,22 +38,25 @@ class Trainer:
     rows: np.ndarray
 
     @cached_property
-    def learner(self) -> Learner:
-        """That of the most demanding recipe, so that all are compared on the same rows."""
-        return max((sizing.learner() for sizing in self._sizings), key=LEARNERS.index)
+    def recipes(self) -> list[Recipe]:
+        return self.study.recipes(self.rows)
 
     @cached_property
-    def recipes(self) -> list[Recipe]:
-        """The sampled learner trains each duel apart, so it cannot whiten."""
-        recipes, apart = self.study.recipes(self.rows), self.learner == "sampled"
-        return [recipe._replace(whiten=False) for recipe in recipes] if apart else recipes
+    def trainings(self) -> list[TrainingSet]:
+        return [TrainingSet(self.space, self.study, recipe, self.rows) for recipe in self.recipes]
+
+    @cached_property
+    def learner(self) -> Learner:
+        """That of the most demanding recipe, so that all are compared on the same rows."""
+        learners = [training.sizing.learner() for training in self.trainings]
+        return max(learners, key=LEARNERS.index)
 
     @cached_property
     def tuning_rows(self) -> np.ndarray:
         """Those that the weights are learned on."""
         if self.is_exact:
             return self.rows
-        examples = min(sizing.sample for sizing in self._sizings)
+        examples = min(training.sizing.sample for training in self.trainings)
         return self.study.sample(self.rows, examples // self.study.copies)
 
     @property
@@ -97,11 +100,6 @@ class Trainer:
             scores = machine.scores(bench.test_kernel(tuned.trial))
         return scores, record(self.learner, bench, trials, tuned, len(machine.support))
 
-    @cached_property
-    def _sizings(self) -> list[Sizing]:
-        study, capacity = self.study, self.space.capacity
-        return [study.sizing(recipe, self.rows, capacity) for recipe in study.recipes(self.rows)]
-
     def _announcement(self) -> str:
         how = {
             "memory": "",
@@ -113,8 +111,7 @@ class Trainer:
 
     def _choose(self, pool: np.ndarray, test: np.ndarray) -> tuple[Bench, dict[str, float]]:
         """The bench of the recipe that cross-validates best, and how each did."""
-        distributed = self.learner == "distributed"
-        trainings = [TrainingSet(self.space, self.study, one, self.rows) for one in self.recipes]
+        distributed, trainings = self.learner == "distributed", self.trainings
         benches = [Bench(one, self.tuning_rows, distributed, pool, test) for one in trainings]
         if len(benches) == 1:
             return benches[0], {}

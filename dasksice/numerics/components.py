@@ -3,6 +3,7 @@
 import numpy as np
 
 from dasksice.numerics.jit import jit
+from dasksice.numerics.simd import Row
 
 
 def node_order(size: int) -> np.ndarray:
@@ -27,3 +28,23 @@ def first_component(links: np.ndarray, threshold: float, order: np.ndarray) -> n
                 size += 1
         visited += 1
     return order[:size]
+
+
+@jit
+def nested_order(links: np.ndarray, order: np.ndarray, strengths: Row) -> None:
+    """Arrange `order` so that the components at any threshold are runs of it (Prim's algorithm).
+
+    `strengths[a]` becomes the largest link from `order[a]` to an earlier node, so a run ends
+    wherever that is not above the threshold.
+    """
+    size = len(order)
+    for place in range(size + 1):
+        strengths[place] = 0
+    for last in range(size - 1):
+        row, best, most = links[order[last]], last + 1, 0.0
+        for place in range(last + 1, size):
+            strengths[place] = strength = max(strengths[place], abs(row[order[place]]))
+            if strength > most:
+                best, most = place, strength
+        order[last + 1], order[best] = order[best], order[last + 1]
+        strengths[last + 1], strengths[best] = strengths[best], strengths[last + 1]

@@ -81,6 +81,15 @@ def append(places: Row, count: int, start: int, bits: int) -> int:
 
 
 @jit
+def list_nonzeros(row: Row, size: int, places: Row) -> int:
+    """List the entries of a padded row that are not zero, and return how many there are."""
+    count = 0
+    for start in range(0, size, lanes(row)):
+        count = append(places, count, start, above(magnitude(load(row, start)), 0))
+    return count
+
+
+@jit
 def pad(places: Row, count: int, blank: int) -> int:
     """Put a vector's worth of blanks after a list, and return its length in whole fours."""
     for place in range(count, count + 16):
@@ -105,10 +114,8 @@ def combine(source: Matrix, rows: Row, weights: Row, count: int, width: int, out
 @jit
 def multiply(block: Block, row: Row, out: Row) -> None:
     """`out = row @ W`, for a sparse row whose entry `size` is finite."""
-    members, count = block.members, 0
-    for i in range(0, block.size, lanes(row)):
-        count = append(members, count, i, above(magnitude(load(row, i)), 0))
-    count = pad(members, count, block.size)
+    members = block.members
+    count = pad(members, list_nonzeros(row, block.size, members), block.size)
     for a in range(count):
         block.weights[a] = row[members[a]]
     combine(block.dual, members, block.weights, count, block.size, out)

@@ -1,5 +1,6 @@
 """Sparse inverse covariance estimates (SICE) of one covariance at several penalties."""
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,13 @@ from dasksice.errors import InputError
 from dasksice.numerics.components import node_order
 from dasksice.numerics.glasso.block import BLOCK_MATRICES
 from dasksice.numerics.glasso.checks import as_penalties, as_square, make_covariance
-from dasksice.numerics.glasso.levels import WIDE_MATRICES, solve_levels
+from dasksice.numerics.glasso.levels import solve_levels
+from dasksice.numerics.glasso.walk import WIDE_MATRICES
 from dasksice.numerics.simd import scratch
+
+# Up to this many channels a thread keeps its scratch, as fresh pages can cost as much as a solve.
+_MOST_KEPT = 512
+_kept = threading.local()
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ def sice_path(covariance: ArrayLike, lambdas: ArrayLike, *, tolerance: float = 1
     if not 0 < tolerance < 1:
         raise InputError(f"the tolerance must lie between 0 and 1, but is {tolerance}")
     size, count = len(square), len(penalties)
-    wide = scratch(WIDE_MATRICES, size, np.float64)
+    wide = _room("wide", WIDE_MATRICES, size, np.float64)
     make_covariance(square, wide)
     precisions, gaps = np.zeros((count, size, size)), np.empty(count)
     converged = np.empty(count, np.bool_)
@@ -46,7 +52,7 @@ def sice_path(covariance: ArrayLike, lambdas: ArrayLike, *, tolerance: float = 1
     def solve(levels: np.ndarray, dtype: DTypeLike) -> np.ndarray:
         """Walk down `levels`, and return those from the first that went badly."""
         problem = square, penalties, levels, float(tolerance)
-        work = node_order(size), scratch(BLOCK_MATRICES, size, dtype), wide
+        work = node_order(size), _room(str(dtype), BLOCK_MATRICES, size, dtype), wide
         return levels[solve_levels(*problem, precisions, gaps, converged, *work) :]
 
     # Float32 serves the usual penalties. The float64 solver is compiled only once it is needed.
@@ -59,3 +65,12 @@ def sice_path(covariance: ArrayLike, lambdas: ArrayLike, *, tolerance: float = 1
             gaps[left[0]] = np.inf
         left = left[1:]
     return SicePath(precisions, gaps, converged)
+
+
+def _room(name: str, matrices: int, size: int, dtype: DTypeLike) -> np.ndarray:
+    held, room = vars(_kept).get(name, (0, None))
+    if held != size:
+        room = scratch(matrices, size, dtype)
+        if size <= _MOST_KEPT:
+            vars(_kept)[name] = size, room
+    return room

@@ -17,6 +17,7 @@ COMMANDS = [
     "sweep.py",
     "startup.py",
     "stack.py",
+    "recipe.py speed",
 ]
 
 if __name__ == "__main__":

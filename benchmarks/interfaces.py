@@ -125,7 +125,7 @@ def alignments() -> Iterator[list[str]]:
 
 
 def either_sides() -> Iterator[list[str]]:
-    """Against describing the clip and a mirrored copy, as `model.mirror` does."""
+    """A wrapper, so its baseline is the wrapped descriptor on each clip and its mirror image."""
     for frames in (10, 5000):
         clips = list(simulate(2, 2, 40, frames=(frames, frames)))
         transformer = dasksice.EitherSideTransformer(skeleton="kinect-v1").fit(clips)
@@ -167,15 +167,16 @@ def weightings(bench: Workbench) -> Iterator[list[str]]:
 def predictions() -> Iterator[list[str]]:
     clips = simulate(20, 6, 301)
     *train, new = clips
-    for name, descriptor in (("The default recipe", None), ("sice", "sice"), ("sck", "sck")):
+    for descriptor in (None, "sice", "sck", "dck", "covariance"):
         model = dasksice.SequenceClassifier(descriptor, skeleton="kinect-v1")
         model.fit(train, clips.table["label"][:-1], clips.table["subject"][:-1])
         loaded, frames = model.model_, [new.reshape(len(new), -1)]
         each = [partial(part.describe, frames, loaded.schema) for part in loaded.parts]
-        describing = sum(seconds(one, 20) for one in each)
+        with threadpool_limits(1):
+            describing = sum(seconds(one, 20) for one in each)
         predicting = seconds(partial(model.predict, [new]), 20)
         yield [
-            name,
+            descriptor or "The default recipe",
             f"{1e3 * describing:.1f}",
             f"{1e3 * predicting:.1f}",
             f"{predicting / describing:.2f}",

@@ -1,6 +1,7 @@
 """What the classifier and the transformers share: their input, and where their tasks run."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -14,7 +15,7 @@ from dasksice.features.schema import Schema
 from dasksice.features.skeletons import resolve_skeleton
 from dasksice.pipeline import cluster
 from dasksice.pipeline.cluster.resources import machine_cores
-from dasksice.pipeline.engine import Engine
+from dasksice.pipeline.engine import Engine, one_blas_thread
 from dasksice.pipeline.ingest import conform, open_data, open_input, write_store
 from dasksice.pipeline.threads import driver_threads
 from dasksice.pipeline.vectors import cut
@@ -25,6 +26,9 @@ from dasksice.store.sequences import SequenceStore
 
 if TYPE_CHECKING:
     from distributed import Client
+
+# In seconds a sequence. Quicker work is mostly Python's, and threads would only fight for its lock.
+_WORTH_A_THREAD = 5e-4
 
 
 class SequenceEstimator(BaseEstimator):
@@ -120,10 +124,13 @@ def on_threads(
     """The rows that `task` gives for batches of at most `most` sequences, on every core."""
     if not sequences:
         raise InputError("there are no sequences")
-    if len(sequences) == 1:
-        return task(sequences)
-    cores = machine_cores()
-    rounds = -(-len(sequences) // (most * cores))
-    runs = cut(np.arange(len(sequences)), -(-len(sequences) // (rounds * cores)))
+    with one_blas_thread():
+        start, first = time.perf_counter(), task(sequences[:1])
+        if len(sequences) == 1:
+            return first
+        cores = machine_cores() if time.perf_counter() - start > _WORTH_A_THREAD else 1
+    rest = np.arange(1, len(sequences))
+    rounds = -(-len(rest) // (most * cores))
+    batches = ([sequences[n] for n in run] for run in cut(rest, -(-len(rest) // (rounds * cores))))
     with driver_threads() as spread:
-        return np.vstack(list(spread(task, ([sequences[n] for n in run] for run in runs))))
+        return np.vstack([first, *(spread if cores > 1 else map)(task, batches)])

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dasksice.numerics.jit import jit
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -26,11 +28,7 @@ class Machine:
 
     def margins(self, kernel: np.ndarray) -> np.ndarray:
         """(rows, classes, classes) margins in every duel, from the kernel against our rows."""
-        classes = len(self.intercepts)
-        pull = np.empty((len(kernel), classes, classes))
-        for label in range(classes):
-            members = np.flatnonzero(self.labels == label)
-            pull[:, label] = kernel[:, members] @ self.duals[members]
+        pull = _pulls(np.ascontiguousarray(kernel, np.float32), self.labels, self.duals)
         return pull - pull.transpose(0, 2, 1) + self.intercepts
 
     def scores(self, kernel: np.ndarray) -> np.ndarray:
@@ -79,3 +77,16 @@ class LinearMachine:
 
     def scores(self, kernel: np.ndarray) -> np.ndarray:
         return kernel @ self.coefficients + self.intercepts
+
+
+@jit
+def _pulls(kernel: np.ndarray, labels: np.ndarray, duals: np.ndarray) -> np.ndarray:
+    """(rows, classes, classes): how hard the first class pulls in its duel with the second."""
+    classes = duals.shape[1]
+    pulls = np.zeros((len(kernel), classes, classes))
+    support = [p for p in range(len(duals)) if duals[p].any()]
+    for row in range(len(kernel)):
+        for p in support:
+            for rival in range(classes):
+                pulls[row, labels[p], rival] += kernel[row, p] * duals[p, rival]
+    return pulls

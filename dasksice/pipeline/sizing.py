@@ -95,8 +95,8 @@ class Sizing:
         return count
 
     def prefers_prototypes(self, support: int) -> bool:
-        """Whether they would halve the size of a linear model with so many support vectors."""
-        return count_prototypes(len(self.class_sizes)) <= min(support // 2, MOST_LANDMARKS)
+        """Whether they are fewer than so many support vectors of a linear model."""
+        return count_prototypes(len(self.class_sizes)) < min(support, MOST_LANDMARKS)
 
     def learner(self) -> Learner:
         """The one asked for, or else the first that fits. An `InputError` says what to change."""

@@ -1,4 +1,4 @@
-"""The rows that a model keeps: its support vectors, or prototypes if those are far fewer."""
+"""The rows that a model keeps: its support vectors, or prototypes if those are fewer."""
 
 from dataclasses import replace
 from functools import partial

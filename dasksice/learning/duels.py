@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dasksice.errors import InputError
 from dasksice.learning.machine import Machine
-from dasksice.learning.problem import Problem
+from dasksice.learning.problem import Problem, too_costly
 from dasksice.numerics.jit import jit
 from dasksice.numerics.qp import solve_qp
 
@@ -76,7 +75,7 @@ class Duels:
         try:
             list(self.problem.spread(lambda pairs: solver(pairs, *arguments), batches))
         except np.linalg.LinAlgError:
-            raise InputError(f"C = {cost:g} is too large for a float32 kernel; lower it") from None
+            raise too_costly(cost) from None
 
 
 @jit

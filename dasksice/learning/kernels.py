@@ -33,6 +33,16 @@ class BaseKernel:
         return np.add(scaled, np.float32(1), out=scaled)
 
 
+def least_linear_scale(vectors: np.ndarray) -> float:
+    """A floor under the mean squared distance, from any row's (levels, length) vectors.
+
+    A linear kernel has no bound. Scaled by rows that hardly differ, it would blow up the distances
+    between levels, and the rounding of the vectors, past what float32 can hold.
+    """
+    between_levels, size = np.square(vectors[0] - vectors[-1]).sum(), np.square(vectors[0]).sum()
+    return float(max(0.02 * between_levels, 1e-9 * size))
+
+
 @dataclass(frozen=True)
 class WeightedKernel:
     """One descriptor's share of the learned kernel. `weights` is its block of M."""

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from dasksice.errors import InputError
+
 # Like the built-in `map`. The driver passes its thread pool's; a task on a worker stays serial.
 Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -32,6 +34,10 @@ class Problem:
     def ridge(self, cost: float) -> np.ndarray:
         """What the L2 loss adds to the kernel's diagonal: 1 / C."""
         return 1 / (cost * self.importance)
+
+
+def too_costly(cost: float) -> InputError:
+    return InputError(f"C = {cost:g} is too large for a float32 kernel; lower it")
 
 
 def balanced_importance(labels: np.ndarray) -> np.ndarray:

@@ -3,11 +3,13 @@
 import numpy as np
 
 from dasksice.learning.machine import Machine
-from dasksice.learning.problem import Problem
+from dasksice.learning.problem import Problem, too_costly
 from dasksice.learning.whitening import Whitening
 
 _HARD_MARGIN = 1e12
 _TOLERANCE = 1e-5
+# Where rounding has made the kernel indefinite, a hard margin has no optimum to stop at.
+_MOST_STEPS = 20_000_000
 
 
 def train_svms(kernel: np.ndarray, problem: Problem, cost: float) -> Machine:
@@ -23,7 +25,9 @@ def _fit(kernel: np.ndarray, problem: Problem, cost: float) -> Machine:
 
     ridged = kernel.astype(np.float64)
     ridged[np.diag_indices_from(ridged)] += problem.ridge(cost)
-    fitted = SVC(kernel="precomputed", C=_HARD_MARGIN, tol=_TOLERANCE).fit(ridged, problem.labels)
+    solver = SVC(kernel="precomputed", C=_HARD_MARGIN, tol=_TOLERANCE, max_iter=_MOST_STEPS)
+    if (fitted := solver.fit(ridged, problem.labels)).fit_status_:
+        raise too_costly(cost)
 
     classes = problem.classes
     # libsvm lists a support vector's rivals in order, leaving out its own class.

@@ -92,7 +92,9 @@ class Study:
         if self.settings.level is not None and self.settings.level >= levels:
             raise InputError(f"model.level: the descriptors have {levels} levels, counted from 0")
         class_sizes = np.unique(self.cohort.labels[train], return_counts=True)[1]
-        return Sizing(shapes, class_sizes * self.copies, self.settings, capacity, recipe.whiten)
+        # One learner serves all the candidates.
+        whiten = any(candidate.whiten for candidate in self.recipes(train))
+        return Sizing(shapes, class_sizes * self.copies, self.settings, capacity, whiten)
 
     def key(self, train: np.ndarray, recipes: Sequence[Recipe]) -> str:
         """A fingerprint of all that training on these rows depends on, bar the settings."""

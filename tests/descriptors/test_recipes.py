@@ -126,3 +126,13 @@ def test_the_left_handed_are_recognised_from_the_right_handed():
 def test_a_job_that_settles_mirroring_keeps_the_sides_apart():
     names = [recipe.name for recipe in default_recipes(body(), 100, either_side=False)]
     assert names == ["body, facing the camera", "body"]
+
+
+@pytest.mark.parametrize("noise", [0, 1e-4])
+def test_rows_that_hardly_differ_still_train(noise):
+    random, (clip,), labels = np.random.default_rng(0), actions(1), np.arange(12) % 2
+    shifts = noise * (10 * random.normal(size=(2, *clip.shape))[labels])
+    clips = clip + shifts + noise * random.normal(size=shifts.shape)
+    model = SequenceClassifier(skeleton="kinect-v1").fit(clips, labels)
+    assert np.abs(model.decision_function(clips)).max() < 2
+    assert model.score(clips, labels) == (1 if noise else 0.5)

@@ -141,7 +141,7 @@ def test_misuse_gets_a_clear_error(fitted, act, message):
 def test_a_dataframes_time_and_label_are_not_channels(caplog):
     clips, labels = walks(12, 2), np.arange(12) % 2
     frames = [
-        pd.DataFrame({"Time (s)": np.arange(40) + 100 * label, "x": x, "y": y, "label": label})
+        pd.DataFrame({"Time (s)": np.arange(40) + 100 * label, "T": x, "index": y, "label": label})
         for (x, y), label in zip(map(np.transpose, clips), labels, strict=True)
     ]
     model = SequenceClassifier("covariance").fit(frames, labels)

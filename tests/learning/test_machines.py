@@ -6,7 +6,8 @@ from hierarchies import hierarchies, tensor_of
 from sklearn.linear_model import Ridge
 from sklearn.svm import SVC
 
-from dasksice.learning import nystrom
+from dasksice import InputError
+from dasksice.learning import nystrom, svm
 from dasksice.learning.duels import Duels
 from dasksice.learning.machine import Machine
 from dasksice.learning.problem import Problem
@@ -41,6 +42,13 @@ def test_a_positive_score_is_the_winner_of_the_vote():
     clear = scores.max(axis=1) > 0.01
     assert clear.sum() > 15
     assert (scores.argmax(axis=1) == voters.predict(kernel[40:, :40]))[clear].all()
+
+
+@pytest.mark.filterwarnings("ignore:Solver terminated early")
+def test_an_svm_that_cannot_converge_is_stopped(monkeypatch):
+    monkeypatch.setattr(svm, "_MOST_STEPS", 3)
+    with pytest.raises(InputError, match="C = 10 is too large"):
+        train_svms(*kernel_and_problem(2), 10)
 
 
 def test_a_tied_vote_goes_to_the_narrowest_loser():

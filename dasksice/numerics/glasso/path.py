@@ -44,7 +44,7 @@ def sice_path(covariance: ArrayLike, lambdas: ArrayLike, *, tolerance: float = 1
     if not 0 < tolerance < 1:
         raise InputError(f"the tolerance must lie between 0 and 1, but is {tolerance}")
     size, count = len(square), len(penalties)
-    wide = _room("wide", WIDE_MATRICES, size, np.float64)
+    wide = _room(WIDE_MATRICES, size, np.float64)
     make_covariance(square, wide)
     precisions, gaps = np.zeros((count, size, size)), np.empty(count)
     converged = np.empty(count, np.bool_)
@@ -52,7 +52,7 @@ def sice_path(covariance: ArrayLike, lambdas: ArrayLike, *, tolerance: float = 1
     def solve(levels: np.ndarray, dtype: DTypeLike) -> np.ndarray:
         """Walk down `levels`, and return those from the first that went badly."""
         problem = square, penalties, levels, float(tolerance)
-        work = node_order(size), _room(str(dtype), BLOCK_MATRICES, size, dtype), wide
+        work = node_order(size), _room(BLOCK_MATRICES, size, dtype), wide
         return levels[solve_levels(*problem, precisions, gaps, converged, *work) :]
 
     # Float32 serves the usual penalties. The float64 solver is compiled only once it is needed.
@@ -67,10 +67,11 @@ def sice_path(covariance: ArrayLike, lambdas: ArrayLike, *, tolerance: float = 1
     return SicePath(precisions, gaps, converged)
 
 
-def _room(name: str, matrices: int, size: int, dtype: DTypeLike) -> np.ndarray:
-    held, room = vars(_kept).get(name, (0, None))
-    if held != size:
-        room = scratch(matrices, size, dtype)
-        if size <= _MOST_KEPT:
-            vars(_kept)[name] = size, room
-    return room
+def _room(matrices: int, size: int, dtype: DTypeLike) -> np.ndarray:
+    """`scratch`, the same from call to call while the size stays the same."""
+    if getattr(_kept, "size", None) != size:
+        _kept.size, _kept.rooms = size, {}
+    rooms = _kept.rooms if size <= _MOST_KEPT else {}
+    if (matrices, dtype) not in rooms:
+        rooms[matrices, dtype] = scratch(matrices, size, dtype)
+    return rooms[matrices, dtype]

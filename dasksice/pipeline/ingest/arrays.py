@@ -54,15 +54,15 @@ def write_store(
         if old and old.origin.get("windows"):
             raise InputError(f"{old.url} holds windows; append recordings to it with `ingest`")
         writer = BatchWriter(draft, Treatment(kind, layout, codes=tuple(missing)))
-        set_aside: set[str] = set()
-        wanted = names or (old.schema.channels if old else ())
+        idle: set[str] = set()
         for number, sequence in enumerate(_each(sequences)):
+            if not number and not names:
+                idle = _idle_columns(sequence) - set(old.schema.channels if old else ())
             row = {"id": number + len(old or ())}
-            sequence = _only_channels(sequence, wanted, set_aside)
-            writer.add(_record(sequence, number, names), f"sequence {number}", row)
-        if set_aside:
+            writer.add(_record(_without(sequence, idle), number, names), f"sequence {number}", row)
+        if idle:
             engine.progress.warn(
-                f"These columns are not taken for channels: {some(sorted(set_aside))}; "
+                f"These columns are not taken for channels: {some(sorted(idle))}; "
                 "rename any that is a measurement"
             )
         expected = (old.schema, "the store") if old else None
@@ -81,7 +81,8 @@ def conform(sequences: Iterable[Any], schema: Schema) -> list[np.ndarray]:
     counts: Counter[str] = Counter()
     conformed = []
     for number, sequence in enumerate(_each(sequences)):
-        record = _record(_only_channels(sequence, schema.channels, set()), number, None)
+        idle = _idle_columns(sequence) - set(schema.channels)
+        record = _record(_without(sequence, idle), number, None)
         try:
             treated = treatment.apply(_in_order(record, schema), counts)
             assert treated is not None
@@ -111,15 +112,25 @@ def _each(sequences: Any) -> Iterable[Any]:
     return sequences
 
 
-def _only_channels(sequence: Any, wanted: Sequence[str], set_aside: set[str]) -> Any:
-    """Drop a DataFrame's times, counters and labels, by the headings that show them in a file."""
+def _idle_columns(sequence: Any) -> set[str]:
+    """A DataFrame's times, counters and labels, by the headings that show them in a file."""
     if not (isinstance(sequence, pd.DataFrame) and all(isinstance(one, str) for one in sequence)):
-        return sequence
+        return set()
     names = tuple(sequence)
     roles = assign_roles(names, len(names), None, None, (), (), guess=True)
-    idle = {names[column] for column in roles.taken} - set(wanted)
-    set_aside |= idle
-    return sequence.drop(columns=list(idle)) if idle else sequence
+    # An index may be a finger, and T a temperature, unless they rise throughout.
+    measured = {
+        column
+        for column in {roles.time, *roles.indexes} - {None}
+        if pd.api.types.is_numeric_dtype(values := sequence.iloc[:, column])
+        and not (values.is_monotonic_increasing and values.nunique() > 1)
+    }
+    return {names[column] for column in roles.taken - measured}
+
+
+def _without(sequence: Any, columns: set[str]) -> Any:
+    is_table = columns and isinstance(sequence, pd.DataFrame)
+    return sequence.drop(columns=list(columns), errors="ignore") if is_table else sequence
 
 
 def _record(sequence: Any, number: int, names: tuple[str, ...] | None) -> Record:

@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from dasksice.learning.kernels import BaseKernel, WeightedKernel
+from dasksice.learning.kernels import BaseKernel, WeightedKernel, least_linear_scale
 from dasksice.learning.problem import Problem
 from dasksice.learning.radius_margin import fused_kernel
 from dasksice.learning.tensor import KernelTensor
@@ -123,12 +123,18 @@ class Bench:
         return [distances.tiles(self.examples) for distances in self._distances]
 
     @cached_property
-    def _mean_distances(self) -> list[float]:
-        return list(map(Distances.mean, self._distances, self._tiles))
+    def _scales(self) -> list[float]:
+        """The typical squared distance of each descriptor."""
+        scales = list(map(Distances.mean, self._distances, self._tiles))
+        for number, source in enumerate(self.training.sources):
+            if source.extraction.descriptor.kernel == "linear":
+                (first,) = source.vectors([self.rows[:1]], source.levels)
+                scales[number] = max(scales[number], least_linear_scale(np.asarray(first)[:, 0]))
+        return scales
 
     def _bases(self, width: float) -> list[BaseKernel]:
-        pairs = zip(self.training.recipe.descriptors, self._mean_distances, strict=True)
-        return [BaseKernel.scaled(descriptor.kernel, mean, width) for descriptor, mean in pairs]
+        pairs = zip(self.training.recipe.descriptors, self._scales, strict=True)
+        return [BaseKernel.scaled(descriptor.kernel, scale, width) for descriptor, scale in pairs]
 
     def _tensors_at(self, width: float, reused: bool) -> list[KernelTensor]:
         each = zip(self._distances, self._tiles, self._bases(width), strict=True)

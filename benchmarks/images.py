@@ -29,7 +29,8 @@ def measure(job: Table, descriptors: list[Table], folder: str) -> tuple[str, str
     with tempfile.TemporaryDirectory(dir=folder) as out:
         metrics = dasksice.run(job | settings, out)
         schema = load_model(f"{out}/model").schema
-    shapes = [DESCRIPTORS[one["kind"]].parse(one).shape(schema) for one in descriptors]
+    used = [one["settings"] for one in metrics["training"]["descriptors"]]
+    shapes = [DESCRIPTORS[one["kind"]].parse(one).shape(schema) for one in used]
     length = sum(levels * length for levels, length in shapes)
     validation = metrics["training"]["validation_accuracy"]
     return f"{length:,}", f"{100 * validation:.1f}", f"{100 * metrics['accuracy']:.1f}"
@@ -41,6 +42,7 @@ def brodatz() -> dict[str, list[Table]]:
         "sice": [{"kind": "sice", "penalties": [0.1, 0.01]}],
         "tosst": job_file("brodatz")["descriptor"],
         "tensor-sparse-coding": job_file("brodatz-sparse")["descriptor"],
+        "default recipe": [],
     }
 
 
@@ -60,6 +62,7 @@ def flowers17() -> dict[str, list[Table]]:
         "third order": [second | {"order": 3, "atoms": 64, "residual": 0, "penalty": 0.1}],
         "fisher-vector": [{"kind": "fisher-vector"}],
         "vlat": [{"kind": "vlat"}],
+        "default recipe": [],
     }
 
 

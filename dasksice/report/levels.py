@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dasksice.descriptors import DESCRIPTORS, Descriptor
+from dasksice.descriptors.wrapper import Wrapper
 from dasksice.report.heatmap import HeatMap, Mark, signed_root
 
 
@@ -29,7 +30,14 @@ class Weighed(NamedTuple):
     @property
     def settings(self) -> dict[str, Any]:
         """Those that differ from the defaults."""
-        return self.descriptor.model_dump(mode="json", exclude_defaults=True)
+        return _changed(self.descriptor)
+
+
+def _changed(descriptor: Descriptor) -> dict[str, Any]:
+    settings = descriptor.model_dump(mode="json", exclude_defaults=True)
+    return (
+        settings | {"of": _changed(descriptor.of)} if isinstance(descriptor, Wrapper) else settings
+    )
 
 
 def weighed_descriptors(metrics: Mapping[str, Any]) -> Iterator[Weighed]:

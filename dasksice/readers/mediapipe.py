@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, field_validator, model_validator
+from typing_extensions import TypedDict
 
 from dasksice.errors import InputError, some
 from dasksice.features.skeletons import LAYOUTS
@@ -28,11 +29,12 @@ _FRAME_COLUMN = re.compile(r"frame(_?(id|index|idx|number|num|no))?")
 _SEVERAL = "if the table holds several clips, set `id` to the column that tells them apart"
 
 
-class _Landmark(BaseModel):
+# Not a model: a clip has thousands, and making them would take longer than all the rest.
+class _Landmark(TypedDict):
     x: float | None
     y: float | None
-    z: float | None = None
-    visibility: float | None = None
+    z: NotRequired[float | None]
+    visibility: NotRequired[float | None]
 
 
 class _Frame(BaseModel):
@@ -99,7 +101,7 @@ def _read_frames(path: Path) -> tuple[list[int], np.ndarray]:
     for place, frame in enumerate(checked(path, tree, list[_Frame], "MediaPipe frames")):
         for person in frame.people:
             numbers.append(place if frame.frame is None else frame.frame)
-            bodies.append([(one.x, one.y, one.z, one.visibility) for one in person])
+            bodies.append([(p["x"], p["y"], p.get("z"), p.get("visibility")) for p in person])
     if not bodies:
         raise InputError(f"{path}: nobody is seen in any frame")
     return numbers, np.array(bodies, float)

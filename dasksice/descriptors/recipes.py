@@ -109,10 +109,8 @@ def _body(skeleton: Skeleton, face: bool, brief: bool) -> tuple[Descriptor, ...]
         return Preparation(smooth=0.5, length=48, joints=joints, **steps)
 
     moments = _MOTION | {"kernel": "linear"}
-    posture, key = (
-        prepared("outline", 22, face=face, centre="frame"),
-        prepared("key", 12, face=face),
-    )
+    posture = prepared("outline", 22, face=face, centre="frame")
+    key = prepared("key", 12, face=face)
     descriptors: list[Descriptor] = [
         Sice(prepare=posture, penalties=_PENALTIES, **moments),
         Sck(prepare=key, sigma=0.45, velocity=0 if brief else 0.35),

@@ -96,10 +96,8 @@ class _Planner:
         tuned = copies * len(final.tuning_rows)
 
         for descriptor in dict.fromkeys(one for recipe in sizings for one in recipe.descriptors):
-            shape, kept = (
-                Shape(*descriptor.shape(study.store.schema)),
-                descriptor in chosen.descriptors,
-            )
+            shape = Shape(*descriptor.shape(study.store.schema))
+            kept = descriptor in chosen.descriptors
             refits = fits if descriptor.learns(study.store.schema) else 1
             compared = tuned if kept else min(tuned, copies * CHOICE_ROWS)
             extracted = sizing.examples + tested if kept else compared

@@ -95,8 +95,10 @@ class Sizing:
         return count
 
     def prefers_prototypes(self, support: int) -> bool:
-        """Whether they are fewer than so many support vectors of a linear model."""
-        return count_prototypes(len(self.class_sizes)) < min(support, MOST_LANDMARKS)
+        """Whether they are fewer than a linear model's support vectors, and the driver has room."""
+        count = count_prototypes(len(self.class_sizes))
+        fits = SQUARE_BYTES * count * support <= self.capacity.driver_room
+        return fits and count < min(support, MOST_LANDMARKS)
 
     def learner(self) -> Learner:
         """The one asked for, or else the first that fits. An `InputError` says what to change."""

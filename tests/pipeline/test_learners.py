@@ -105,6 +105,11 @@ def test_the_learner_follows_from_memory():
     assert learner_for([250_000] * 2) == "fixed-size"
 
 
+def test_prototypes_are_made_only_where_they_are_fewer_and_fit():
+    sizing = Sizing([Shape(1, 9)], np.full(80, 900), ModelSettings(), Capacity(2, 2, 10**9, 10**9))
+    assert [sizing.prefers_prototypes(n) for n in (3000, 5000, 50_000)] == [False, True, False]
+
+
 def test_what_cannot_fit_is_refused_with_the_setting_to_change():
     with pytest.raises(InputError, match=r"the driver needs .* raise cluster\.driver_memory"):
         learner_for([667] * 60, learner="memory")

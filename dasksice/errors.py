@@ -1,5 +1,6 @@
 """The errors that users are meant to read, and the wording they share."""
 
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
@@ -27,6 +28,16 @@ def some(values: Iterable[object], limit: int = 5) -> str:
     shown = [str(value) for value in values]
     rest = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
     return ", ".join(shown[:limit]) + rest
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """The count and its noun, which takes an s unless it has another `plural`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    """The names that come more than once."""
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def require(module: str, extra: str) -> ModuleType:

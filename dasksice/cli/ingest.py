@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from dasksice.cli.text import counted
+from dasksice.errors import InputError, counted, some
 
 
 def ingest(
@@ -56,7 +56,6 @@ def ingest(
         start_early()
 
     from dasksice.cli.session import session
-    from dasksice.errors import InputError, some
     from dasksice.pipeline import ingest as pipeline
     from dasksice.settings.data import Data
     from dasksice.settings.overrides import apply_overrides

@@ -7,7 +7,8 @@ from typing import Any
 import typer
 
 from dasksice.cli.arguments import AsJson, JobPath, OutFolder, Overrides
-from dasksice.cli.text import counted, table
+from dasksice.cli.text import table
+from dasksice.errors import counted
 
 _POINTS_SHOWN = 10
 

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from dasksice.cli.arguments import InputOverrides, ModelPath
-from dasksice.cli.text import counted
+from dasksice.errors import InputError, counted
 
 
 def predict(
@@ -26,7 +26,6 @@ def predict(
     start_early()
     from dasksice import api
     from dasksice.cli.session import terminal_progress
-    from dasksice.errors import InputError
     from dasksice.pipeline.tables import is_score_table, write_csv
     from dasksice.settings.cluster import Cluster
     from dasksice.store import files

@@ -1,10 +1,6 @@
-"""Counts and tables, as the commands print them."""
+"""Tables, as the commands print them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def table(rows: Sequence[Mapping[str, str]]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Skeleton layouts: which joint is which, and how a user names or describes one."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
@@ -8,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from dasksice.errors import InputError, some, unknown
+from dasksice.errors import InputError, repeated, some, unknown
 from dasksice.features import layouts, pose_layouts
 from dasksice.options import Options
 
@@ -62,10 +61,10 @@ class Skeleton(Options):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if repeated := _repeated(self.joints):
-            raise ValueError(f"joint names must differ; repeated: {some(repeated)}")
-        if repeated := _repeated(joint for pair in self.pairs for joint in pair):
-            raise ValueError(f"a joint has one twin at most; repeated in pairs: {some(repeated)}")
+        if twice := repeated(self.joints):
+            raise ValueError(f"joint names must differ; repeated: {some(twice)}")
+        if twice := repeated(joint for pair in self.pairs for joint in pair):
+            raise ValueError(f"a joint has one twin at most; repeated in pairs: {some(twice)}")
         if loops := [start for start, end in self.bones if start == end]:
             raise ValueError(f"a bone joins two different joints, not {loops[0]!r} to itself")
         if self.up_axis >= self.dimensions:
@@ -161,10 +160,6 @@ def _twins(names: Sequence[str]) -> list[tuple[str, str]]:
         for left, right in opposite.items()
         if by_lower_case.get(right, left) != left
     ]
-
-
-def _repeated(names: Iterable[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
 
 
 LAYOUTS = {

@@ -49,7 +49,7 @@ def evened(objective: Objective) -> Objective:
 
     The bound leaves out one row at a time, never a subject, and its minimum is sparse. So alone it
     drops descriptors whose errors would have cancelled those of the rest. One that tells nothing
-    still gets no weight, and a lone descriptor's levels are weighed as before.
+    still gets almost no weight. For a lone descriptor the factor is 1.
     """
 
     def penalised(weights: Weights) -> tuple[float, Weights]:

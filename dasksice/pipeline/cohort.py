@@ -54,9 +54,9 @@ class Cohort:
         return cls(store, classes, labels, groups, group)
 
 
-def is_windowed(store: SequenceStore) -> bool:
+def is_windowed(table: pd.DataFrame) -> bool:
     """Whether the rows are windows, which overlap, and so must stay with their recording."""
-    return all(name in store.table for name in WINDOW_COLUMNS)
+    return all(name in table for name in WINDOW_COLUMNS)
 
 
 def encode(store: SequenceStore, name: str, place: str) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +81,7 @@ def require_values(store: SequenceStore, missing: np.ndarray, name: str, place: 
 
 def _uncut_column(store: SequenceStore) -> str | None:
     """What windows or tiles were cut from. Pieces of one whole are too alike to be split."""
-    if is_windowed(store):
+    if is_windowed(store.table):
         return "recording"
     return "image" if {"image", "tile_row", "tile_column"} <= set(store.table) else None
 

@@ -117,7 +117,7 @@ class Sizing:
             > self.capacity.threads * self.capacity.task_room
         ):
             del faults["distributed"]
-        if self.whiten:  # It trains each duel apart, so it cannot whiten.
+        if self.whiten:  # The sampled learner trains each duel apart, so it cannot.
             del faults["sampled"]
         for learner, fault in faults.items():
             if not fault:

@@ -32,7 +32,7 @@ def score_table(
         "predicted": classes[scores.argmax(axis=1)],
     }
     columns |= further or {}
-    if is_windowed(store):
+    if is_windowed(store.table):
         columns |= {name: table[name].to_numpy() for name in WINDOW_COLUMNS}
     columns |= score_columns(classes, scores)
     return pd.DataFrame({name: values for name, values in columns.items() if values is not None})

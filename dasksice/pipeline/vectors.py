@@ -93,8 +93,9 @@ class Source:
         work = []
         for shares, target in zip(batches, targets, strict=True):
             if not target.is_finished():
-                work.append((stored.block(shares), target))
-                work[-1][0].write(shares)
+                block = stored.block(shares)
+                block.write(shares)
+                work.append((block, target))
         if work:
             self.space.engine.map("mix-vectors", partial(_mix, self.vectors(runs, levels)), work)
         return targets

@@ -1,8 +1,6 @@
 """What public sets say in their file names, and how headings are compared."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,11 +14,6 @@ def name_columns(pattern: str, path: Path) -> Columns:
     match = re.search(pattern, path.stem, re.IGNORECASE)
     groups = match.groupdict() if match else {}
     return {key: int(text) if text.isdecimal() else text for key, text in groups.items()}
-
-
-def repeated(headings: Iterable[str]) -> list[str]:
-    """The headings that come more than once, blank ones aside."""
-    return [name for name, count in Counter(headings).items() if name and count > 1]
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ import json
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from dasksice.errors import counted
 from dasksice.report.axes import Axis, histogram
 from dasksice.version import __version__
 
@@ -27,10 +28,6 @@ def signed(value: float, places: int = 1) -> str:
 
 def number(value: float, digits: int = 6) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def duration(seconds: float) -> str:

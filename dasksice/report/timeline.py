@@ -41,7 +41,7 @@ class Timeline(NamedTuple):
 def timeline_view(predictions: Predictions) -> Timeline | None:
     """None unless windows were scored."""
     store = predictions.cohort.store
-    if not is_windowed(store):
+    if not is_windowed(store.table):
         return None
     table = store.table.iloc[predictions.rows]
     windows = table[["start", "end"]].apply(pd.to_numeric, errors="coerce")

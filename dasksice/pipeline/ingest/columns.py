@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dasksice.errors import InputError, unknown
-from dasksice.pipeline.cohort import WINDOW_COLUMNS
+from dasksice.pipeline.cohort import is_windowed
 from dasksice.readers.names import name_key
 
 # No leading zero and few enough digits for a float, so that ids such as 007 stay text.
@@ -85,7 +85,7 @@ def column_of(table: pd.DataFrame, name: str, place: str) -> pd.Series:
 
 def names_of(table: pd.DataFrame) -> list[str]:
     """What other tables call each row: a window goes by its recording."""
-    return texts(table["recording" if set(WINDOW_COLUMNS) <= set(table) else "id"]).tolist()
+    return texts(table["recording" if is_windowed(table) else "id"]).tolist()
 
 
 def find_keys(names: Sequence[str], keys: Sequence[str], within: bool) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dasksice.errors import InputError, some
-from dasksice.pipeline.cohort import WINDOW_COLUMNS
+from dasksice.pipeline.cohort import WINDOW_COLUMNS, is_windowed
 from dasksice.pipeline.ingest.columns import (
     as_text,
     column_of,
@@ -80,7 +80,7 @@ def _columns(table: pd.DataFrame, join: Join, progress: Progress) -> dict[str, p
         lacking = dict.fromkeys(np.array(names, object)[found < 0])
         progress.warn(f"{join.file} has no row for {some(lacking)}")
     other = spelt_as(other, list(table)).reindex(found).set_axis(table.index)
-    own_columns = WINDOW_COLUMNS if set(WINDOW_COLUMNS) <= set(table) else ()
+    own_columns = WINDOW_COLUMNS if is_windowed(table) else ()
     other = other.drop(columns=["id", join.to or "id", *own_columns], errors="ignore")
     return {name: _without_codes(other[name], join.missing) for name in other}
 

@@ -3,8 +3,8 @@
 from itertools import islice
 from pathlib import Path
 
-from dasksice.errors import InputError
-from dasksice.readers.names import name_key, repeated
+from dasksice.errors import InputError, repeated
+from dasksice.readers.names import name_key
 from dasksice.readers.table import parquet
 from dasksice.readers.table.cells import NO_VALUE, tidy
 from dasksice.readers.table.layout import Line, find_delimiter, is_comment, lines_of, split
@@ -28,7 +28,7 @@ def read_labels(path: Path, heading: str | None = None) -> dict[str, list[str]]:
     delimiter = find_delimiter(text, plain)
     top = _header(lines, delimiter, heading)
     names = [tidy(cell.lstrip("#")) for cell in split(top.text, delimiter)]
-    if twice := repeated(names):
+    if twice := repeated(filter(None, names)):
         raise fault(path, top.number, f"two columns are called {twice[0]!r}")
     below = Line(top.number + 1, top.offset + len(top.text) + 1, "")
     rows = [cells for _, cells in rows_of(path, text, below, delimiter, len(names), padded=True)]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from dasksice.errors import InputError, some, unknown
-from dasksice.readers.names import name_key, repeated
+from dasksice.errors import InputError, repeated, some, unknown
+from dasksice.readers.names import name_key
 
 Column = int | str
 
@@ -52,7 +52,7 @@ def assign_roles(
 ) -> Roles:
     """The roles that options give, and then, if `guess`, those that common headings imply."""
     keys = [name_key(name) for name in names or ()]
-    if twice := repeated(names or ()):
+    if twice := repeated(filter(None, names or ())):
         raise InputError(f"two columns are called {some(map(repr, twice))}")
     ignored = [_position(column, names, width, "ignore") for column in ignore]
     key_columns = [_position(column, names, width, "id") for column in ids or ()]

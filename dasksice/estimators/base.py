@@ -1,5 +1,6 @@
 """What the classifier and the transformers share: their input, and where their tasks run."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,11 +15,9 @@ from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import resolve_skeleton
 from dasksice.pipeline import cluster
-from dasksice.pipeline.cluster.resources import machine_cores
 from dasksice.pipeline.engine import Engine, one_blas_thread
 from dasksice.pipeline.ingest import conform, open_data, open_input, write_store
 from dasksice.pipeline.threads import driver_threads
-from dasksice.pipeline.vectors import cut
 from dasksice.pipeline.workspace import Workspace
 from dasksice.settings.data import Data
 from dasksice.store import files
@@ -121,16 +120,19 @@ def _location(X: Any) -> str:
 def on_threads(
     task: Callable[[Sequence[np.ndarray]], np.ndarray], sequences: Sequence[np.ndarray], most: int
 ) -> np.ndarray:
-    """The rows that `task` gives for batches of at most `most` sequences, on every core."""
+    """The rows that `task` gives for batches of at most `most` sequences, on every core.
+
+    A float32 product rounds by its shape, so the batches follow from the count alone: the clock
+    and the cores choose only where they run.
+    """
     if not sequences:
         raise InputError("there are no sequences")
     with one_blas_thread():
         start, first = time.perf_counter(), task(sequences[:1])
-        if len(sequences) == 1:
-            return first
-        cores = machine_cores() if time.perf_counter() - start > _WORTH_A_THREAD else 1
-    rest = np.arange(1, len(sequences))
-    rounds = -(-len(rest) // (most * cores))
-    batches = ([sequences[n] for n in run] for run in cut(rest, -(-len(rest) // (rounds * cores))))
+        is_slow = time.perf_counter() - start > _WORTH_A_THREAD
+    if len(sequences) == 1:
+        return first
+    size = min(most, math.isqrt(len(sequences)))
+    batches = (sequences[at : at + size] for at in range(1, len(sequences), size))
     with driver_threads() as spread:
-        return np.vstack([first, *(spread if cores > 1 else map)(task, batches)])
+        return np.vstack([first, *(spread if is_slow else map)(task, batches)])

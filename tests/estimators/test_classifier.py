@@ -148,3 +148,11 @@ def test_a_dataframes_time_and_label_are_not_channels(caplog):
     assert "not taken for channels: Time (s), label" in caplog.text
     expected = SequenceClassifier("covariance").fit(clips, labels).decision_function(clips)
     np.testing.assert_allclose(model.decision_function(frames), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("patience", "cores"), [(0, 1), (0, 2), (0, 16), (np.inf, 2)])
+def test_scores_are_the_same_to_the_bit_on_any_machine_load(fitted, monkeypatch, patience, cores):
+    usual = fitted.decision_function(TEST)
+    monkeypatch.setattr("dasksice.estimators.base._WORTH_A_THREAD", patience)
+    monkeypatch.setattr("dasksice.pipeline.threads.machine_cores", lambda: cores)
+    np.testing.assert_array_equal(fitted.decision_function(TEST), usual)

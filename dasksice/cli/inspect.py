@@ -1,4 +1,4 @@
-"""`dasksice inspect`: what a store, a run, a sweep or a model holds."""
+"""`dasksice inspect`: what a store, a run, a sweep, a model or an export holds."""
 
 import json
 from collections.abc import Iterator
@@ -13,11 +13,13 @@ from dasksice.cli.text import table
 def inspect(
     path: Annotated[
         str,
-        typer.Argument(metavar="PATH", help="A store, a model, or the folder of a run or sweep."),
+        typer.Argument(
+            metavar="PATH", help="A store, a model, an export, or the folder of a run or sweep."
+        ),
     ],
     as_json: AsJson = False,
 ) -> None:
-    """Describe a store, a run, a sweep or a model."""
+    """Describe a store, a run, a sweep, a model or an export."""
     from dasksice.store.inspection import describe
 
     facts = describe(path)

@@ -29,10 +29,10 @@ from dasksice.pipeline.workspace import Workspace
 from dasksice.settings.job import JobFile
 from dasksice.store import files
 from dasksice.store.blocks import Block
+from dasksice.store.inspection import EXPORT_FORMAT
 from dasksice.store.parts import Rows, sizes
 from dasksice.store.sequences import SequenceStore
 
-FORMAT = "dasksice-export"
 FORMAT_VERSION = 1
 CONTENTS = ("descriptors", "precisions", "kernel")
 MOST_KERNEL_ROWS = 50_000  # 10 GB.
@@ -72,7 +72,7 @@ def job_to_export(model: str, inputs: Sequence[str]) -> JobFile | None:
 
 def check_target(url: str, overwrite: bool) -> None:
     """Only an earlier export is ever replaced, and only when that is asked for."""
-    if files.read_group(url, FORMAT) is None:
+    if files.read_group(url, EXPORT_FORMAT) is None:
         if files.children(url):
             raise InputError(f"{url} exists and is not an export; choose another place")
     elif not overwrite:
@@ -97,7 +97,7 @@ def write_export(
         )
     design = model.confounds.design(store.table) if "kernel" in contents else None
     sources = [Source(Extraction(space, store, p.descriptor, p.fitted)) for p in model.parts]
-    header = {"format": FORMAT, "version": FORMAT_VERSION}
+    header = {"format": EXPORT_FORMAT, "version": FORMAT_VERSION}
 
     def arrays() -> Iterator[zarr.Array]:
         group = zarr.create_group(url, attributes=header | {"complete": False})

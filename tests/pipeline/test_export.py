@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -9,9 +10,11 @@ import zarr
 from scipy.linalg import logm
 from sklearn.svm import SVC
 from toy_jobs import SICE, linked_series, toy_job
+from typer.testing import CliRunner
 
 import dasksice
 from dasksice import InputError
+from dasksice.cli import app
 from dasksice.numerics.spd import vectorise
 from dasksice.pipeline import export
 
@@ -42,6 +45,33 @@ def test_rows_and_features_are_named(exported):
     assert len(set(exported["id"][:].tolist())) == 28
     assert len(exported["precisions/0-sice"].attrs["features"]) == 6
     assert exported["descriptors/1-covariance"].attrs["levels"] == ["ridge 1", "ridge 0.1"]
+
+
+def inspected(*arguments):
+    return CliRunner().invoke(app, ["inspect", *map(str, arguments)], catch_exceptions=False).stdout
+
+
+def test_inspect_gives_the_rows_descriptors_and_shapes(run, exported):
+    lines = [" ".join(line.split()) for line in inspected(run.parent / "all.zarr").splitlines()]
+    assert lines[:3] == ["type: export", "complete: True", "rows: 28"]
+    assert "descriptors/1-covariance 28, 2, 21 row, level, entry" in lines
+    arrays = json.loads(inspected(run.parent / "all.zarr", "--json"))["arrays"]
+    assert {one["array"]: one["shape"] for one in arrays} == {
+        "id": [28],
+        "label": [28],
+        "descriptors/0-sice": [28, 2, 21],
+        "descriptors/1-covariance": [28, 2, 21],
+        "precisions/0-sice": [28, 2, 6, 6],
+        "kernel": [28, 28],
+    }
+    assert arrays[0]["attributes"]["settings"]["kind"] == "sice"
+
+
+def test_inspect_shows_that_an_export_was_cut_short(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "texts", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        dasksice.export(run, tmp_path / "cut.zarr")
+    assert inspected(tmp_path / "cut.zarr") == "type: export\ncomplete: False\n"
 
 
 def test_descriptors_are_the_logarithms_of_the_precisions(exported):

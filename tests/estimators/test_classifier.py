@@ -114,6 +114,40 @@ def test_channels_first_is_the_same_data_transposed():
     )
 
 
+def noise(*shapes):
+    return [np.random.default_rng(seed).normal(size=shape) for seed, shape in enumerate(shapes)]
+
+
+@pytest.mark.parametrize(
+    ("shapes", "settings", "is_named"),
+    [
+        ([(4, 20), (4, 21)], {}, True),
+        ([(20, 4), (21, 4)], {"channels_first": True}, True),
+        ([(60, 20), (60, 20)], {"skeleton": "kinect-v1"}, True),
+        ([(3, 20, 20), (3, 20, 24)], {"images": True}, True),
+        ([(20, 4), (21, 5)], {}, False),
+        ([(20, 4), (20, 5)], {"skeleton": "kinect-v1"}, False),
+        ([(20, 5, 2), (20, 5, 3)], {}, False),
+    ],
+)
+def test_training_arrays_that_look_transposed_are_told_of_channels_first(
+    shapes, settings, is_named
+):
+    with pytest.raises(InputError) as refusal:
+        SequenceClassifier(**settings).fit(noise(*shapes * 2), [0, 0, 1, 1])
+    assert ("channels_first=True" in str(refusal.value)) == is_named
+
+
+@pytest.mark.parametrize(("shape", "is_named"), [((4, 20), True), ((20, 5), False)])
+def test_new_arrays_that_look_transposed_are_told_of_channels_first(shape, is_named):
+    sequences = noise(*[(20, 4)] * 12)
+    model = SequenceClassifier("covariance").fit(sequences, [0, 1] * 6)
+    for apply in (model.predict, dasksice.CovarianceTransformer().fit(sequences).transform):
+        with pytest.raises(InputError, match="does not fit the model") as refusal:
+            apply(noise(shape))
+        assert ("channels_first=True" in str(refusal.value)) == is_named
+
+
 def test_input_in_another_unit_is_flagged_by_name(caplog):
     frames = [pd.DataFrame(clip[:, 7], columns=["ax", "ay", "az"]) + 5 for clip in SEQUENCES]
     model = SequenceClassifier("covariance").fit(frames[:48], TABLE["label"][:48])

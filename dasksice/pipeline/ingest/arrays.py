@@ -55,18 +55,25 @@ def write_store(
             raise InputError(f"{old.url} holds windows; append recordings to it with `ingest`")
         writer = BatchWriter(draft, Treatment(kind, layout, codes=tuple(missing)))
         idle: set[str] = set()
+        ends: set[tuple[int, int] | None] = set()
         for number, sequence in enumerate(_each(sequences)):
             if not number and not names:
                 idle = _idle_columns(sequence) - set(old.schema.channels if old else ())
             row = {"id": number + len(old or ())}
-            writer.add(_record(_without(sequence, idle), number, names), f"sequence {number}", row)
+            record = _record(_without(sequence, idle), number, names)
+            writer.add(record, f"sequence {number}", row)
+            ends.add(_end_axes(record, kind))
         if idle:
             engine.progress.warn(
                 f"These columns are not taken for channels: {some(sorted(idle))}; "
                 "rename any that is a measurement"
             )
         expected = (old.schema, "the store") if old else None
-        read = assemble(draft, [writer.finish()], engine, expected=expected)
+        try:
+            read = assemble(draft, [writer.finish()], engine, expected=expected)
+        except InputError as error:
+            known = old.schema.channels if old else layout.channels if layout else ()
+            raise InputError(f"{error}{_transposition_hint(ends, len(known))}") from None
         store: SequenceStore = replace(read, table=_with_ids(columns, read.table["id"]))
         if old:
             tallies = dict(zip(store.table["id"], read.tallies.values(), strict=True))
@@ -88,10 +95,35 @@ def conform(sequences: Iterable[Any], schema: Schema) -> list[np.ndarray]:
             assert treated is not None
             alignment(treated.schema, schema)
         except InputError as error:
-            raise InputError(f"sequence {number} does not fit the model: {error}") from None
+            hint = _transposition_hint({_end_axes(record, schema.kind)}, len(schema.channels))
+            raise InputError(f"sequence {number} does not fit the model: {error}{hint}") from None
         conformed.append(treated.values)
     tell_counts(+counts, Progress())
     return conformed
+
+
+def _end_axes(record: Record, kind: Kind) -> tuple[int, int] | None:
+    """The lengths of the first and last axes, where either could be that of the channels."""
+    shape = record.values.shape
+    is_plain = record.channels is None and len(shape) == (3 if kind == "image" else 2)
+    return (shape[0], shape[-1]) if is_plain else None
+
+
+def _transposition_hint(ends: set[tuple[int, int] | None], channels: int) -> str:
+    """Advice if only the first axis could hold the `channels`, which are 0 where unknown."""
+    if not ends or None in ends:
+        return ""
+    firsts, lasts = map(set, zip(*filter(None, ends), strict=True))
+
+    def could_be_channels(lengths: set[int]) -> bool:
+        return lengths == {channels} if channels else len(lengths) == 1
+
+    if could_be_channels(lasts) or not could_be_channels(firsts):
+        return ""
+    return (
+        "\nThe channels may be on the wrong axis. They go last, unless an estimator "
+        "has channels_first=True, which takes (channels, frames) as in aeon"
+    )
 
 
 def _in_order(record: Record, schema: Schema) -> Record:

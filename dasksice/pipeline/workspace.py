@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from dask.utils import format_bytes
 
-from dasksice.errors import RunError
+from dasksice.errors import RunError, counted
 from dasksice.learning.problem import Spread
 from dasksice.pipeline.cluster import Capacity
 from dasksice.pipeline.engine import Engine
@@ -23,7 +23,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MEMO_BYTES = 2**28
-_REPAIRS = 8
 
 
 @dataclass
@@ -80,18 +79,50 @@ class Workspace:
         return result
 
     def repairing(self, work: Callable[[], Result]) -> Result:
-        """Run `work`. If it meets a damaged block of the cache, discard that and run it again."""
-        for _ in range(_REPAIRS):
+        """Run `work`. If it meets a damaged block of the cache, discard that and run it again.
+
+        A second damaged block in a family has all of it checked, so that the rest do not each
+        cost another start. A block that is damaged again after it was discarded stops the job.
+        """
+        discarded: set[str] = set()
+        suspects: set[str] = set()
+        while True:
             try:
                 return work()
             except DamagedBlock as damage:
                 if not self.cache.holds(damage.url):
                     raise
+                if damage.url in discarded:
+                    raise RunError(
+                        f"{damage} again after it was computed anew; check the disk, "
+                        "then empty the cache with `dasksice cache prune --all`"
+                    ) from None
                 self.engine.progress.warn(f"{damage}; computing it again")
                 files.remove(damage.url)
-                self._memo.clear()
-                self._finished.clear()
-        raise RunError(
-            f"blocks in {self.cache.url} keep turning up damaged; check the disk, "
-            "then empty the cache with `dasksice cache prune --all`"
-        )
+                discarded.add(damage.url)
+                family = damage.url.rpartition("/")[0]
+            if family in suspects:
+                discarded.update(self._discard_damaged(family))
+            suspects.add(family)
+            self._memo.clear()
+            self._finished.clear()
+
+    def _discard_damaged(self, family: str) -> list[str]:
+        records = (name for name in files.details(family) if name.endswith("/zarr.json"))
+        blocks = [Block(f"{family}/{name.removesuffix('/zarr.json')}") for name in records]
+        verdicts = self.engine.map("check-blocks", _is_damaged, blocks)
+        damaged = [block.url for block in compress(blocks, verdicts)]
+        if damaged:
+            more = counted(len(damaged), "more damaged block")
+            self.engine.progress.warn(f"discarding {more} in {family}")
+        for url in damaged:
+            files.remove(url)
+        return damaged
+
+
+def _is_damaged(block: Block) -> bool:
+    try:
+        block.read()
+    except DamagedBlock:
+        return True
+    return False

@@ -15,6 +15,9 @@ import dasksice
 from dasksice.cli import app
 from dasksice.errors import InputError, RunError
 from dasksice.features.simulation import simulate
+from dasksice.pipeline.cluster import capacity
+from dasksice.pipeline.engine import Engine
+from dasksice.pipeline.workspace import Workspace
 from dasksice.store.blocks import Block
 
 JOB = """\
@@ -126,9 +129,63 @@ def test_wide_damage_is_repaired_or_the_error_says_how(original, cache, files, d
     try:
         rerun(original, cache)
     except (InputError, RunError) as error:
+        assert files == WIDE_DAMAGE["sequences"]
         assert "`dasksice cache prune --all`" in str(error)
         assert CliRunner().invoke(app, ["cache", "prune", "--all", str(cache)]).exit_code == 0
         rerun(original, cache)
+
+
+class Squares:
+    """A stage of `families` x 30 blocks, which counts its starts and its writes."""
+
+    def __init__(self, space, families):
+        made = [space.cache.family("kernel", "squares", number) for number in range(families)]
+        self.blocks = [family.block(number) for family in made for number in range(30)]
+        self.space, self.starts, self.written = space, 0, []
+
+    def __call__(self):
+        self.starts += 1
+        for number in self.space.unfinished(range(len(self.blocks)), lambda n: [self.blocks[n]]):
+            self.write(number)
+        return [block.read().item() for block in self.blocks]
+
+    def write(self, number):
+        self.blocks[number].write(np.array([number**2]))
+        self.written.append(number)
+
+    def spoil(self, number):
+        flip_a_bit(Path(self.blocks[number].url, "c.0"))
+
+
+@pytest.fixture
+def space(tmp_path):
+    with Workspace.open(Engine(), str(tmp_path / "cache"), capacity(None, None)) as space:
+        yield space
+
+
+@pytest.mark.parametrize(("families", "step", "starts"), [(1, 2, 3), (12, 30, 13)])
+def test_any_number_of_blocks_is_repaired_in_few_starts(space, families, step, starts, client):
+    space.engine.client = client
+    stage, spoilt = Squares(space, families), range(0, 30 * families, step)
+    expected = stage()
+    for number in spoilt:
+        stage.spoil(number)
+    stage.starts, stage.written = 0, []
+    assert space.repairing(stage) == expected
+    assert (stage.starts, stage.written) == (starts, list(spoilt))
+
+
+def test_a_block_that_is_damaged_again_stops_the_job(space):
+    class BadDisk(Squares):
+        def write(self, number):
+            super().write(number)
+            if number == 7:
+                self.spoil(number)
+
+    stage = BadDisk(space, 1)
+    with pytest.raises(RunError, match=f"{stage.blocks[7].name} is damaged .* again .* check the"):
+        space.repairing(stage)
+    assert stage.written.count(7) == 2
 
 
 def test_an_altered_journal_or_record_is_not_believed(original, cache):

@@ -60,6 +60,8 @@ def main() -> None:
 
         from dasksice.store.redaction import redact
 
-        expected = isinstance(error, InputError | RunError | OSError)
+        # s3fs turns the server's refusals into OSError, but not absent credentials or no answer.
+        from_s3 = type(error).__module__ == "botocore.exceptions"
+        expected = from_s3 or isinstance(error, InputError | RunError | OSError)
         typer.echo(redact(f"error: {error}" if expected else traceback.format_exc()), err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -14,12 +14,15 @@ from dasksice.pipeline.progress import Progress
 from dasksice.settings.cluster import ADDRESS_VARIABLE, Cluster
 from dasksice.store.redaction import redact
 
+_KEYS = "tls_ca, tls_cert and tls_key"
+
 
 @contextmanager
 def open_client(cluster: Cluster, progress: Progress) -> Iterator[Client]:
     address, keys = _address(cluster), given_keys(cluster)
     if keys and "://" not in address:
         address = f"tls://{address}"
+    is_tls = address.startswith("tls://")
     progress.say(redact(f"connecting to {address}"))
     try:
         client = Client(
@@ -29,10 +32,16 @@ def open_client(cluster: Cluster, progress: Progress) -> Iterator[Client]:
             set_as_default=False,
         )
     except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(redact(f"cluster: cannot use the address {address}: {error}")) from None
+        why = str(error)
+        if keys and not is_tls:
+            why = f"with {_KEYS}, it must begin with tls://"
+        elif is_tls and not keys and isinstance(error, TypeError):  # Dask found none of its own.
+            why = f"it needs {_KEYS}"
+        raise InputError(redact(f"cluster: cannot use the address {address}: {why}")) from None
     except OSError as error:
         cause = error.__cause__ or error
-        raise RunError(redact(f"cannot reach a scheduler at {address}: {cause}")) from None
+        hint = "" if is_tls else f"; if it uses TLS, give a tls:// address, {_KEYS}"
+        raise RunError(redact(f"cannot reach a scheduler at {address}: {cause}{hint}")) from None
     with client:
         with suppress(KeyError):
             progress.say(f"dashboard: {client.dashboard_link}")

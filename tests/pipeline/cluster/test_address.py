@@ -5,6 +5,7 @@ from services import LOOPBACK
 
 from dasksice.errors import InputError, RunError
 from dasksice.pipeline.cluster import connect
+from dasksice.pipeline.cluster.tls import temporary_keys
 from dasksice.pipeline.engine import Engine
 from dasksice.settings.cluster import Cluster
 
@@ -41,7 +42,8 @@ def keys(path):
     [
         ({}, InputError, "needs address, scheduler_file or DASK_SCHEDULER_ADDRESS"),
         ({"address": "pigeon://{}"}, InputError, "cannot use the address"),
-        ({"address": "tcp://{}"}, RunError, "cannot reach a scheduler"),
+        ({"address": "tcp://{}"}, RunError, "cannot reach a scheduler.*if it uses TLS"),
+        ({"address": "tls://{}"}, InputError, "it needs tls_ca, tls_cert and tls_key"),
         ({"scheduler_file": "absent.json"}, RunError, "no scheduler wrote its address"),
         (keys("absent.pem"), InputError, "tls_ca: there is no file absent.pem"),
         (keys(__file__), InputError, "must be PEM files"),
@@ -52,3 +54,11 @@ def test_a_scheduler_that_cannot_be_used_is_named(settings, error, message, deaf
     cluster = Cluster(kind="address", wait=0.3, **settings)
     with pytest.raises(error, match=message), connect(cluster, progress):
         pass
+
+
+def test_keys_are_refused_for_an_address_without_tls(deaf, progress, tmp_path):
+    pytest.importorskip("cryptography")
+    with temporary_keys(tmp_path) as (ca, cert, key):
+        cluster = Cluster(address=f"tcp://{deaf}", tls_ca=ca, tls_cert=cert, tls_key=key, wait=0.3)
+        with pytest.raises(InputError, match="must begin with tls://"), connect(cluster, progress):
+            pass

@@ -190,6 +190,16 @@ def test_with_everything_on_s3(expected, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_s3_without_credentials_is_one_line(tmp_path, monkeypatch):
+    with s3_server(), monkeypatch.context() as patch:
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            patch.delenv(name)
+        for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+            patch.setenv(name, str(tmp_path / "absent"))
+        outcome = outcome_of("dasksice", "inspect", "s3://bucket/demo")
+    assert (outcome.returncode, outcome.stderr) == (1, "error: Unable to locate credentials\n")
+
+
 class Visitor(Progress):
     """Follows the dashboard's link as prediction begins, and reads the task stream there."""
 

@@ -18,7 +18,7 @@ from dasksice.store.models import load_model, read_header
 from dasksice.store.parts import Rows
 from dasksice.store.sequences import SequenceStore
 
-# A model's location and the checksum of what was there, so that a worker never uses an older one.
+# A model's location and the seal of what was there, so that a worker never uses an older one.
 _Pinned = tuple[str, str]
 
 
@@ -81,11 +81,11 @@ def _block_rows(model: Model, rows: int, task_room: int) -> int:
 
 
 def _pin(url: str) -> _Pinned:
-    return url, (read_header(url) or {}).get("checksum", "")
+    return url, (read_header(url) or {}).get("seal", "")
 
 
 @lru_cache(maxsize=1)
-def _load(url: str, checksum: str) -> Model:
+def _load(url: str, seal: str) -> Model:
     return load_model(url)
 
 

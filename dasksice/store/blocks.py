@@ -15,7 +15,7 @@ import numpy as np
 
 from dasksice.errors import RunError
 from dasksice.store import files
-from dasksice.store.fingerprints import checksum, fingerprint
+from dasksice.store.fingerprints import checksum, is_sound, sealed
 
 # A jump over fewer bytes than this costs more than reading them.
 _SMALLEST_JUMP = 2**17
@@ -57,9 +57,8 @@ class Block:
             "chunk_key_encoding": {"name": "default", "configuration": {"separator": "."}},
             "fill_value": array.dtype.type(0).item(),
             "codecs": [{"name": "bytes", "configuration": {"endian": "little"}}],
-            "attributes": {"checksum": checksum(array), "notes": notes or {}},
         }
-        record["attributes"]["seal"] = fingerprint(record)
+        record["attributes"] = sealed({"checksum": checksum(array), "notes": notes or {}}, record)
         files.write_bytes(f"{self.url}/zarr.json", json.dumps(record).encode())
 
     def notes(self) -> dict[str, Any] | None:
@@ -105,10 +104,10 @@ class Block:
     def _record(self) -> tuple[list[int], np.dtype, dict[str, Any]]:
         try:
             record = files.read_json(f"{self.url}/zarr.json")
-            if record["attributes"].pop("seal") != fingerprint(record):
+            if not is_sound(attributes := record.pop("attributes"), record):
                 raise DamagedBlock(self.url)
-            return record["shape"], np.dtype(record["data_type"]), record["attributes"]
-        except (FileNotFoundError, KeyError, TypeError, ValueError):
+            return record["shape"], np.dtype(record["data_type"]), attributes
+        except (AttributeError, FileNotFoundError, KeyError, TypeError, ValueError):
             raise DamagedBlock(self.url) from None
 
     def _fill(self, array: np.ndarray, start: int) -> None:

@@ -11,8 +11,9 @@ import numpy as np
 
 from dasksice.errors import InputError, RunError
 from dasksice.store import files
+from dasksice.store.fingerprints import is_sound
 from dasksice.store.parts import write_part
-from dasksice.store.sequences import SequenceStore, is_sound, read_header
+from dasksice.store.sequences import SequenceStore, read_header
 
 _FOLDERS = ("parts", "indexes")
 

@@ -18,7 +18,7 @@ from dasksice.learning.model import Model, Part
 from dasksice.numerics.distances import Points
 from dasksice.store import files
 from dasksice.store.blocks import Block, Blocks, DamagedBlock
-from dasksice.store.fingerprints import fingerprint
+from dasksice.store.fingerprints import fingerprint, is_sound, sealed
 
 FORMAT = "dasksice-model"
 FORMAT_VERSION = 1
@@ -80,7 +80,7 @@ def save_model(model: Model, location: files.Location) -> None:
         "training": model.training,
         "blocks": sorted(names),
     }
-    files.write_group(url, header | {"checksum": fingerprint(header)})
+    files.write_group(url, sealed(header))
     for name in set(previous.get("blocks", ()) if previous else ()) - names:
         if _could_be_ours(name):
             files.remove(f"{url}/{name}")
@@ -92,7 +92,7 @@ def load_model(location: files.Location) -> Model:
     header = read_header(url) or {}
     if header.get("version", 0) > FORMAT_VERSION:
         raise InputError(f"{url} was written by a later dasksice; upgrade to open it")
-    if header.pop("checksum", None) != fingerprint(header):
+    if not is_sound(header):
         raise DamagedBlock(f"{url}/zarr.json")
 
     def blocks(named: Mapping[str, str]) -> Blocks:

@@ -11,7 +11,7 @@ import zarr
 from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 from dasksice.store import files
-from dasksice.store.fingerprints import fingerprint
+from dasksice.store.fingerprints import fingerprint, is_sound, sealed
 from dasksice.store.parts import ENTRY, READ_AGAIN, Rows
 
 FORMAT = "dasksice-sequences"
@@ -117,8 +117,7 @@ class SequenceStore:
             "counts": dict(self.counts),
             "origin": dict(self.origin),
         }
-        header["seal"] = fingerprint(header)
-        return SequenceStore._of(self.url, header, self.entries, arrays), header
+        return SequenceStore._of(self.url, header, self.entries, arrays), sealed(header)
 
     @classmethod
     def _of(
@@ -132,12 +131,6 @@ class SequenceStore:
 def read_header(url: str) -> dict[str, Any] | None:
     """The attributes of the store at `url`, or None if there is none."""
     return files.read_group(url, FORMAT)
-
-
-def is_sound(header: Mapping[str, Any]) -> bool:
-    """Whether the header is as it was written, by its seal."""
-    content = {key: value for key, value in header.items() if key != "seal"}
-    return header.get("seal") == fingerprint(content)
 
 
 def _storable(column: pd.Series) -> np.ndarray:

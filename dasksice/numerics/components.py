@@ -12,17 +12,17 @@ def node_order(size: int) -> np.ndarray:
 
 
 @jit
-def first_component(links: np.ndarray, threshold: float, order: np.ndarray) -> np.ndarray:
+def first_component(links: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Move the component of `order[0]` to the front of `order`, and return that front.
 
-    Two nodes are linked where the magnitude of their entry exceeds `threshold`, or is NaN.
+    Two nodes are linked where their entry is not zero. For one graph, this beats `nested_order`.
     """
     visited, size = 0, 1
     while visited < size:
         node = order[visited]
         for place in range(size, len(order)):
             other = order[place]
-            if not abs(links[node, other]) <= threshold:
+            if links[node, other] != 0:
                 order[place] = order[size]
                 order[size] = other
                 size += 1

@@ -81,7 +81,7 @@ def _pack_all(
     for level in range(len(matrices)):
         whole, start = matrices[level], 0
         while start < channels and done[level]:
-            members = first_component(whole, 0.0, order[start:])
+            members = first_component(whole, order[start:])
             size, largest = len(members), 0.0
             start += size
             for a in range(size):

@@ -14,12 +14,13 @@ import numpy as np
 from dtaidistance import dtw_ndim
 from harness import print_table, seconds
 from pyriemann.tangentspace import TangentSpace
+from scipy.signal import periodogram
 from sklearn.metrics.pairwise import euclidean_distances
 from threadpoolctl import threadpool_limits
 from workbench import PAPER_SICE, Workbench, workbench
 
 import dasksice
-from dasksice.descriptors import DESCRIPTORS, Descriptor
+from dasksice.descriptors import Descriptor, Fitted
 from dasksice.estimators.transformers import TRANSFORMERS
 from dasksice.features.body import mirror
 from dasksice.features.schema import Schema
@@ -59,18 +60,27 @@ def temporal_peer(sequences: list[np.ndarray]) -> None:
     )
 
 
+def spectrum_peer(sequences: list[np.ndarray]) -> None:
+    for one in sequences:
+        power = periodogram(one, window=("tukey", 0.5), nfft=2 * len(one), axis=0)[1]
+        np.log(np.add.reduceat(power, np.geomspace(1, len(one), 12).astype(int)))
+
+
 CASES: dict[str, tuple[dict, Callable[[list[np.ndarray]], None] | None]] = {
     "sice": (PLAIN, None),
     "covariance": (PLAIN | {"ridges": tuple(RIDGES)}, covariance_peer),
     "inverse-covariance": (PLAIN | {"ridges": tuple(RIDGES)}, covariance_peer),
     "kernel-matrix": (PLAIN | {"ridges": tuple(RIDGES)}, kernel_matrix_peer),
     "temporal": ({"of": {"kind": "covariance", **PLAIN, "ridges": tuple(RIDGES)}}, temporal_peer),
+    "spectrum": ({}, spectrum_peer),
 }
 
 
-def describe_all(descriptor: Descriptor, schema: Schema, sequences: list[np.ndarray]) -> None:
+def describe_all(
+    descriptor: Descriptor, schema: Schema, fitted: Fitted, sequences: list[np.ndarray]
+) -> None:
     for sequence in sequences:
-        descriptor.transform(sequence, schema, {})
+        descriptor.transform(sequence, schema, fitted)
 
 
 def descriptor_row(
@@ -93,11 +103,10 @@ def descriptors() -> Iterator[list[str]]:
                 continue
             mixing = np.eye(channels) + random.normal(size=(channels, channels)) / channels**0.5
             sequences = list((random.normal(size=(count, frames, channels)) @ mixing).astype("f4"))
-            descriptor = DESCRIPTORS[kind].parse(settings)
-            schema = Schema(channels=tuple(map(str, range(channels))))
             transformer = TRANSFORMERS[kind](**settings).fit(sequences[:2])
+            learned = transformer.descriptor_, transformer.schema_, transformer.fitted_
             with threadpool_limits(1):
-                ours = seconds(partial(describe_all, descriptor, schema, sequences), 2)
+                ours = seconds(partial(describe_all, *learned, sequences), 2)
                 theirs = seconds(partial(peer, sequences)) if peer else 0
             wrapped = seconds(partial(transformer.transform, sequences), 2)
             times = np.array([ours, wrapped, theirs]) / count
@@ -132,8 +141,8 @@ def either_sides() -> Iterator[list[str]]:
         descriptor, schema = transformer.descriptor_, transformer.schema_
         both = [*clips, *(mirror(clip, schema.skeleton) for clip in clips)]
         with threadpool_limits(1):
-            ours = seconds(partial(describe_all, descriptor, schema, clips), 3)
-            theirs = seconds(partial(describe_all, descriptor.of, schema, both), 3)
+            ours = seconds(partial(describe_all, descriptor, schema, {}, clips), 3)
+            theirs = seconds(partial(describe_all, descriptor.of, schema, {}, both), 3)
         wrapped = seconds(partial(transformer.transform, clips), 2)
         times = np.array([ours, wrapped, theirs]) / len(clips)
         yield descriptor_row("either-side", len(schema.channels), frames, *times)

@@ -12,6 +12,7 @@ from dasksice.descriptors.region_covariance import RegionCovariance
 from dasksice.descriptors.registry import DESCRIPTORS, AnyDescriptor, register
 from dasksice.descriptors.sck import Sck
 from dasksice.descriptors.sice import Sice
+from dasksice.descriptors.spectrum import Spectrum
 from dasksice.descriptors.temporal import Temporal
 from dasksice.descriptors.tensor_pooling import TensorPooling
 from dasksice.descriptors.tensor_sparse_coding import TensorSparseCoding
@@ -28,6 +29,7 @@ register(
     Temporal,
     EitherSide,
     Alignment,
+    Spectrum,
     Sck,
     Dck,
     Tosst,

@@ -16,6 +16,7 @@ from dasksice.descriptors.covariance import Covariance
 from dasksice.descriptors.either_side import EitherSide
 from dasksice.descriptors.sck import Sck
 from dasksice.descriptors.sice import Sice
+from dasksice.descriptors.spectrum import Spectrum
 from dasksice.descriptors.tensor_pooling import TensorPooling
 from dasksice.descriptors.tosst import Tosst
 from dasksice.features.body import anatomy
@@ -125,14 +126,14 @@ def _body(skeleton: Skeleton, face: bool, brief: bool) -> tuple[Descriptor, ...]
 
 
 def _motion(channels: int) -> tuple[Descriptor, ...]:
-    """Changes over many lags, the sparse links from frame to frame, and the order of events."""
+    """Sparse links from frame to frame, changes over many lags, rhythms and the events' order."""
     settings = _MOTION | {"pace": 0.9}
     fitting = [lags for lags in _LAGS if channels * (1 + len(lags)) <= MANY_CHANNELS]
     reach: dict[str, Any] = {"lags": fitting[0]} if fitting else {"features": ("values", "time")}
     changes = Covariance(ridges=_RIDGES, **settings | reach)
     if channels > FEW_CHANNELS:
-        return (changes,)
-    return Sice(penalties=_PENALTIES, **settings), changes, Alignment()
+        return changes, Spectrum()
+    return Sice(penalties=_PENALTIES, **settings), changes, Spectrum(), Alignment()
 
 
 def _connectivity(channels: int) -> tuple[Descriptor, ...]:

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from scipy.signal.windows import tukey
+from series import described, distances, sensors, walks
+
+from dasksice.descriptors.spectrum import Spectrum, band_powers
+
+
+def tone(period, frames=240, phase=0.0):
+    return np.sin(2 * np.pi * np.arange(frames)[:, None] / period + phase)
+
+
+@pytest.mark.parametrize("frames", [37, 200, 1001])
+def test_band_powers_are_means_of_the_tapered_fourier_transform(frames):
+    clip = np.random.default_rng(frames).standard_normal((frames, 3))
+    edges = np.array([0, 0.1, 0.23, 0.37, 0.5])
+    window = tukey(2 * frames + 1, 0.5)[1::2, None]
+    swings, expected = (clip - np.average(clip, 0, window[:, 0])) * window, []
+    for low, high in zip(edges, edges[2:], strict=False):
+        waves = np.exp(-2j * np.pi * np.outer(np.linspace(low, high, 2000), np.arange(frames)))
+        expected.append(np.mean(np.abs(waves @ swings) ** 2, axis=0) / (window**2).sum())
+    np.testing.assert_allclose(band_powers(clip, edges), expected, rtol=0.03)
+
+
+def test_a_faint_tremor_counts_and_the_phase_of_a_large_swing_does_not():
+    swings = [tone(40, phase=phase) for phase in (0, 1, 2)]
+    clips = swings + [swing + 0.03 * tone(5) for swing in swings]
+    apart = distances(described(Spectrum(), clips, sensors(1)))
+    assert apart[:3, :3].max() < 0.1 * apart[:3, 3:].min()
+
+
+def test_a_tone_fills_the_same_two_bands_however_long_the_clip():
+    clips = [tone(11, frames) for frames in (50, 128, 1000)]
+    # The bands' periods are 128, 64, 32, 16, 8, 4 and 2.
+    for powers in described(Spectrum(bands=7), clips, sensors(1)).reshape(3, 7):
+        assert list(np.flatnonzero(powers > powers.max() - 3)) == [3, 4]
+
+
+def test_the_channels_units_do_not_matter():
+    clips = walks(20, 3)
+    converted = [clip * [1e-9, -2, 1e9] + [0, 300, 0] for clip in clips]
+    np.testing.assert_allclose(
+        described(Spectrum(), converted, sensors(3)),
+        described(Spectrum(), clips, sensors(3)),
+        atol=1e-3,
+    )
+
+
+@pytest.mark.parametrize("frames", [1, 2, 3])
+def test_the_shortest_clips_and_still_channels_are_described(frames):
+    clips = [np.c_[np.ones(frames), np.arange(frames) * slope] for slope in (1, 2)]
+    vectors = described(Spectrum(bands=256), clips, sensors(2)).reshape(2, 256, 2)
+    assert np.isfinite(vectors).all()
+    assert np.ptp(vectors[..., 0]) == 0

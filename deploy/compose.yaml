@@ -51,7 +51,8 @@ services:
 
   worker:
     <<: *member
-    command: [dask, worker, --nthreads, "1", --memory-limit, 4GB, --no-dashboard]
+    command: [dask, worker, --nthreads, "1", --memory-limit, 4GB,
+              --no-dashboard, --dashboard-address, "127.0.0.1:0"]
     restart: on-failure
     deploy:
       replicas: ${WORKERS:-2}

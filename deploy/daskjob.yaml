@@ -47,7 +47,8 @@ spec:
           containers:
             - name: worker
               image: *image
-              args: [dask, worker, --name, $(DASK_WORKER_NAME), --nthreads, "1", --no-dashboard]
+              args: [dask, worker, --name, $(DASK_WORKER_NAME), --nthreads, "1",
+                     --no-dashboard, --dashboard-address, "127.0.0.1:0"]
               env: *tls
               envFrom: *s3
               resources:

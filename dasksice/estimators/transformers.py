@@ -15,6 +15,8 @@ from dasksice.features.schema import Schema
 from dasksice.pipeline.extract import Extraction, learn
 from dasksice.pipeline.ingest import conform
 from dasksice.pipeline.vectors import Source
+from dasksice.pipeline.workspace import Workspace
+from dasksice.store.sequences import SequenceStore
 
 _SHARED = {
     "skeleton": None,
@@ -44,7 +46,8 @@ class DescriptorTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         with self._workspace() as (space, scratch):
             store = self._training_store(X, space, scratch)
             self.shape_ = descriptor.shape(store.schema)
-            self.fitted_ = dict(learn(space, store, descriptor, np.arange(len(store))))
+            rows = np.arange(len(store))
+            self.fitted_ = space.repairing(lambda: dict(learn(space, store, descriptor, rows)))
         self.descriptor_, self.schema_ = descriptor, store.schema
         self._n_features_out = self.shape_[0] * self.shape_[1]
         return self
@@ -56,9 +59,12 @@ class DescriptorTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
             return on_threads(task, conform(self._arrays(X), self.schema_), _BATCH_ROWS)
         with self._workspace() as (space, scratch):
             store = self._new_store(X, self.schema_, {}, space, scratch)
-            source = Source(Extraction(space, store, self.descriptor_, self.fitted_))
-            (vectors,) = source.vectors([np.arange(len(store))], source.levels)
-            return np.asarray(vectors).swapaxes(0, 1).reshape(len(store), -1)
+            return space.repairing(lambda: self._extracted(space, store))
+
+    def _extracted(self, space: Workspace, store: SequenceStore) -> np.ndarray:
+        source = Source(Extraction(space, store, self.descriptor_, self.fitted_))
+        (vectors,) = source.vectors([np.arange(len(store))], source.levels)
+        return np.asarray(vectors).swapaxes(0, 1).reshape(len(store), -1)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,6 @@
 """Plain files under any fsspec URL."""
 
+import errno
 import json
 import math
 import os
@@ -94,16 +95,21 @@ def read_into(url: str, target: memoryview, start: int = 0) -> int:
 def write_bytes(url: str, content: bytes | memoryview) -> None:
     """Replace a file in one step, so that no reader ever sees a part of it."""
     filesystem, path = resolve(url)
-    if not is_local(url):
-        filesystem.pipe_file(path, bytes(content))
-        return
+    try:
+        if is_local(url):
+            _replace(Path(path), content)
+        else:
+            filesystem.pipe_file(path, bytes(content))
+    except OSError as error:  # Neither a full disk nor an absent bucket names the file.
+        raise OSError(error.errno or errno.EIO, error.strerror or str(error), url) from None
+
+
+def _replace(path: Path, content: bytes | memoryview) -> None:
     draft = Path(f"{path}.{uuid.uuid4().hex}.partial")
     draft.parent.mkdir(parents=True, exist_ok=True)
     try:
         draft.write_bytes(content)
         draft.replace(path)
-    except OSError as error:  # A full disk names no file.
-        raise OSError(error.errno, error.strerror, path) from None
     finally:
         draft.unlink(missing_ok=True)
 

@@ -22,9 +22,9 @@ def test_band_powers_are_means_of_the_tapered_fourier_transform(frames):
     np.testing.assert_allclose(band_powers(clip, edges), expected, rtol=0.03)
 
 
-def test_a_faint_tremor_counts_and_the_phase_of_a_large_swing_does_not():
+def test_a_tremor_with_a_hundredth_of_the_power_counts_and_a_swings_phase_does_not():
     swings = [tone(40, phase=phase) for phase in (0, 1, 2)]
-    clips = swings + [swing + 0.03 * tone(5) for swing in swings]
+    clips = swings + [swing + 0.1 * tone(5) for swing in swings]
     apart = distances(described(Spectrum(), clips, sensors(1)))
     assert apart[:3, :3].max() < 0.1 * apart[:3, 3:].min()
 

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from series import walks
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -38,3 +39,14 @@ def test_threads_workers_and_stores_give_the_same_vectors(tmp_path, client):
     np.testing.assert_allclose(clone(transformer).fit_transform(store), expected, atol=1e-5)
     remote = clone(transformer).set_params(client=client)
     np.testing.assert_allclose(remote.fit_transform(SEQUENCES), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("stage", ["learn", "extract"])
+def test_damaged_blocks_of_the_cache_are_computed_again(tmp_path, stage):
+    clips, transformer = walks(6, 4), dasksice.CovarianceTransformer(cache=tmp_path)
+    expected = transformer.fit_transform(clips)
+    chunks = list(tmp_path.glob(f"{stage}/*/*/c.*"))
+    assert chunks
+    for chunk in chunks:
+        chunk.write_bytes(bytes(byte ^ 1 for byte in chunk.read_bytes()))
+    np.testing.assert_array_equal(transformer.fit_transform(clips), expected)

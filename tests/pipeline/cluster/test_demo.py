@@ -200,6 +200,13 @@ def test_s3_without_credentials_is_one_line(tmp_path, monkeypatch):
     assert (outcome.returncode, outcome.stderr) == (1, "error: Unable to locate credentials\n")
 
 
+def test_an_absent_bucket_is_named():
+    with s3_server():
+        outcome = outcome_of("dasksice", "demo", "--out", "s3://absent/demo")
+    assert outcome.returncode == 1
+    assert "bucket does not exist: 's3://absent/demo/" in outcome.stderr
+
+
 class Visitor(Progress):
     """Follows the dashboard's link as prediction begins, and reads the task stream there."""
 

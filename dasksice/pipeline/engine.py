@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cache, partial
+from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import dask.bag
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_HOLDS_LOCK = Lock()
+_holds: list[Any] = []
 
 
 @dataclass
@@ -117,9 +121,26 @@ class Engine:
             self.client.cancel(futures)
 
 
-def one_blas_thread() -> Any:
-    """Dask runs one task a core, so BLAS must not spread each of them over all the cores."""
-    return _thread_pools().limit(limits=1)
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Dask runs one task a core, so BLAS must not spread each of them over all the cores.
+
+    BLAS rounds by its thread count, and pools of pthreads belong to the process. So where calls
+    on several threads overlap, those pools are held until the last call ends.
+    """
+    pools = _thread_pools()
+    with _HOLDS_LOCK:
+        shared = pools.select(threading_layer="pthreads")
+        _holds.append(_holds[0] if _holds else shared.limit(limits=1))
+    try:
+        with pools.limit(limits=1):
+            yield
+    finally:
+        with _HOLDS_LOCK:
+            hold = _holds.pop()
+            if not _holds:
+                with hold:  # Leaving it restores the limits, and lets other threads set them.
+                    pass
 
 
 @cache

@@ -41,13 +41,15 @@ class Draft:
         """Make `store` what readers see, and remove what it replaces."""
         store, header = store.write_index(self.stamp)
         replaced = read_header(self.url)
-        if _index_of(replaced) != self.base_index:
-            raise ChangedMeanwhile(f"another process changed {self.url} meanwhile; try again")
-        files.write_group(self.url, header)
-        self._sweep(_listed(replaced))
-        return store
+        if _index_of(replaced) == self.base_index:
+            files.write_group(self.url, header)
+            # The check and the write are two steps, so a rival's header may have replaced ours.
+            if self._sweep(_listed(replaced)) >= set(header["parts"]):
+                return store
+        raise ChangedMeanwhile(f"another process changed {self.url} meanwhile; try again")
 
-    def _sweep(self, replaced: set[str]) -> None:
+    def _sweep(self, replaced: set[str]) -> set[str]:
+        """Remove what is no longer needed, and return the names that the header lists."""
         header = read_header(self.url)
         listed = _listed(header)
         # A damaged header may have lost the name of a part that is in use.
@@ -57,6 +59,7 @@ class Draft:
             for name in set(files.children(f"{self.url}/{folder}")) - listed:
                 if name in replaced or name.startswith(self.stamp) or name < abandoned:
                     files.remove(f"{self.url}/{folder}/{name}")
+        return listed
 
 
 @contextmanager

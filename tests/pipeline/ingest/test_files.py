@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import fsspec
 import numpy as np
@@ -12,6 +13,7 @@ from ingesting import assert_holds, column, noise, opened, save, scratch, tables
 from dasksice import InputError
 from dasksice.pipeline.engine import Engine
 from dasksice.pipeline.ingest import cleaning, ingest, listing, open_data
+from dasksice.store import files
 from dasksice.store.sequences import SequenceStore
 
 SEQUENCES = [noise(seed=seed) for seed in range(6)]
@@ -187,6 +189,21 @@ def test_the_cache_is_reused_until_a_file_or_an_option_changes(raw):
 def test_runs_may_share_a_cache(raw, tmp_path):
     with ThreadPoolExecutor(3) as pool:
         stores = pool.map(lambda _: open_data(tables(raw), str(tmp_path / "c"), Engine()), range(3))
+    for store in stores:
+        assert_holds(store, SEQUENCES)
+
+
+def test_a_run_that_loses_a_close_race_to_the_cache_reads_the_winners_store(raw, monkeypatch):
+    cache, write, both_checked = scratch(), files.write_group, Barrier(2, timeout=240)
+
+    def write_together(*given):
+        both_checked.wait()
+        write(*given)
+        both_checked.wait()
+
+    monkeypatch.setattr(files, "write_group", write_together)
+    with ThreadPoolExecutor(2) as pool:
+        stores = pool.map(lambda _: open_data(tables(raw), cache, Engine()), range(2))
     for store in stores:
         assert_holds(store, SEQUENCES)
 

@@ -8,7 +8,8 @@ NEWLINE, SPACE, TAB, PLUS, MINUS, ZERO, LETTER_E = b"\n \t+-0e"
 LOWER_CASE = 0x20
 
 # Powers up to 1e22 are exact, so numbers of up to 15 digits are rounded correctly.
-_POWERS = np.array([float(f"1e{power}") for power in range(301)])
+# Larger powers than these are left to Python, as a product's rounding could overflow.
+_POWERS = np.array([float(f"1e{power}") for power in range(289)])
 _MAX_DIGITS = 19
 
 # Unsigned cursors spare every read Numba's test for a negative index.

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dasksice.errors import InputError
@@ -16,6 +16,7 @@ PATH = Path("numbers.txt")
     st.lists(st.floats(), min_size=1, max_size=20),
     st.sampled_from(["{!r}", "{:.6f}", "{:.18e}", "{:+.3G}", "{:.25f}"]),
 )
+@example([np.finfo(float).max], "{:.18e}")
 def test_numbers_are_those_of_python(values, spelling):
     words = [spelling.format(value) for value in values]
     parsed = parse_rows(" ".join(words), PATH).values

@@ -20,9 +20,12 @@ def data():
     return Path(os.environ["DASKSICE_DATA"])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def client():
-    """Two real worker processes on loopback."""
+    """Two real worker processes on loopback.
+
+    Their scheduler runs in this process, so it must not linger into tests that trace memory.
+    """
     from distributed import Client, LocalCluster
 
     with (

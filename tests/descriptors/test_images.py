@@ -106,6 +106,7 @@ def test_training_pictures_may_all_be_flat(kind):
 def test_memory_does_not_grow_with_the_pixels(kind, monkeypatch):
     monkeypatch.setattr(local, "_TILE_SIDE", 96)
     descriptor, fitted = trained(kind)
+    signature(descriptor, fitted)  # Compiling would count towards the first peak.
     peaks = []
     for side in (288, 576):
         image = np.resize(PICTURES[0], (side, side, 3))

@@ -15,7 +15,8 @@ from dasksice.errors import InputError
 from dasksice.features.schema import Schema
 from dasksice.features.skeletons import resolve_skeleton
 from dasksice.pipeline import cluster
-from dasksice.pipeline.engine import Engine, one_blas_thread
+from dasksice.pipeline.blas import one_blas_thread
+from dasksice.pipeline.engine import Engine
 from dasksice.pipeline.ingest import conform, open_data, open_input, write_store
 from dasksice.pipeline.threads import driver_threads
 from dasksice.pipeline.workspace import Workspace

@@ -6,16 +6,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cache, partial
-from threading import Lock
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import dask.bag
 import dask.threaded
 from dask.core import flatten
 from dask.task_spec import Task
-from threadpoolctl import ThreadpoolController
 
+from dasksice.pipeline.blas import one_blas_thread
 from dasksice.pipeline.progress import Progress
 
 if TYPE_CHECKING:
@@ -23,9 +22,6 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_HOLDS_LOCK = Lock()
-_holds: list[Any] = []
 
 
 @dataclass
@@ -119,35 +115,6 @@ class Engine:
             return self.client.gather(futures)
         finally:
             self.client.cancel(futures)
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Dask runs one task a core, so BLAS must not spread each of them over all the cores.
-
-    BLAS rounds by its thread count, and pools of pthreads belong to the process. So where calls
-    on several threads overlap, those pools are held until the last call ends.
-    """
-    pools = _thread_pools()
-    with _HOLDS_LOCK:
-        shared = pools.select(threading_layer="pthreads")
-        _holds.append(_holds[0] if _holds else shared.limit(limits=1))
-    try:
-        with pools.limit(limits=1):
-            yield
-    finally:
-        with _HOLDS_LOCK:
-            hold = _holds.pop()
-            if not _holds:
-                with hold:  # Leaving it restores the limits, and lets other threads set them.
-                    pass
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  SciPy brings its own BLAS, which must be loaded to be seen.
-
-    return ThreadpoolController()
 
 
 def _partition(task: Callable[[], Result]) -> list[Result]:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from dasksice.learning.problem import Spread
+from dasksice.pipeline.blas import one_blas_thread
 from dasksice.pipeline.cluster.resources import machine_cores
-from dasksice.pipeline.engine import one_blas_thread
 
 
 @contextmanager

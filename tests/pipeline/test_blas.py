@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import scipy.linalg  # noqa: F401
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from dasksice.pipeline.engine import one_blas_thread
+from dasksice.pipeline.blas import one_blas_thread
 
 
 def blas_threads():

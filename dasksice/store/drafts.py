@@ -40,12 +40,13 @@ class Draft:
     def commit(self, store: SequenceStore) -> SequenceStore:
         """Make `store` what readers see, and remove what it replaces."""
         store, header = store.write_index(self.stamp)
-        replaced = read_header(self.url)
-        if _index_of(replaced) == self.base_index:
-            files.write_group(self.url, header)
-            # The check and the write are two steps, so a rival's header may have replaced ours.
-            if self._sweep(_listed(replaced)) >= set(header["parts"]):
-                return store
+        with files.locked(f"{self.url}/zarr.json.lock"):
+            replaced = read_header(self.url)
+            if _index_of(replaced) == self.base_index:
+                files.write_group(self.url, header)
+                # Where there are no locks, a rival's header may have replaced ours by now.
+                if self._sweep(_listed(replaced)) >= set(header["parts"]):
+                    return store
         raise ChangedMeanwhile(f"another process changed {self.url} meanwhile; try again")
 
     def _sweep(self, replaced: set[str]) -> set[str]:

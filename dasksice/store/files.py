@@ -8,11 +8,12 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import fsspec
+import locket
 from fsspec.implementations.local import LocalFileSystem
 
 from dasksice.errors import InputError
@@ -141,6 +142,16 @@ def write_group(url: str, attributes: dict[str, Any]) -> None:
     write_json(
         f"{url}/zarr.json", {"zarr_format": 3, "node_type": "group", "attributes": attributes}
     )
+
+
+@contextmanager
+def locked(url: str) -> Iterator[None]:
+    """Wait for sole use of a lock file. Object stores, and some shared disks, have no locks."""
+    with ExitStack() as stack:
+        if is_local(url):
+            with suppress(OSError):
+                stack.enter_context(locket.lock_file(resolve(url)[1]))
+        yield
 
 
 @contextmanager

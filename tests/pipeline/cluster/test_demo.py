@@ -35,6 +35,7 @@ from dasksice.errors import RunError
 from dasksice.pipeline.cluster import connect
 from dasksice.pipeline.progress import Progress
 from dasksice.settings.cluster import Cluster
+from dasksice.store import files
 
 
 class Demo(NamedTuple):
@@ -200,11 +201,9 @@ def test_s3_without_credentials_is_one_line(tmp_path, monkeypatch):
     assert (outcome.returncode, outcome.stderr) == (1, "error: Unable to locate credentials\n")
 
 
-def test_an_absent_bucket_is_named():
-    with s3_server():
-        outcome = outcome_of("dasksice", "demo", "--out", "s3://absent/demo")
-    assert outcome.returncode == 1
-    assert "bucket does not exist: 's3://absent/demo/" in outcome.stderr
+def test_a_refused_write_to_s3_names_its_url():
+    with s3_server(), pytest.raises(OSError, match="does not exist: 's3://absent/notes'"):
+        files.write_bytes("s3://absent/notes", b"")
 
 
 class Visitor(Progress):

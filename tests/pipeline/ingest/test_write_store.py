@@ -1,5 +1,8 @@
+import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Barrier
 
 import numpy as np
 import pandas as pd
@@ -7,6 +10,7 @@ import pytest
 from ingesting import assert_holds, column, noise, scratch
 
 from dasksice import InputError, RunError, write_store
+from dasksice.store import files
 from dasksice.store.sequences import SequenceStore
 
 SEQUENCES = [noise(5 + seed, seed=seed) for seed in range(4)]
@@ -122,6 +126,25 @@ def test_of_two_appends_at_once_neither_is_lost_unnoticed():
     with pytest.raises(RunError, match="another process changed"):
         write_store(url, overtaken(), append=True)
     assert_holds(SequenceStore.open(url), SEQUENCES[:2])
+
+
+def test_of_two_appends_that_end_together_on_disk_one_is_refused(tmp_path, monkeypatch):
+    url = write_store(tmp_path / "s", SEQUENCES[:1]).url
+    both_begun, delays, write = Barrier(2, timeout=240), [0.6, 0.2], files.write_group
+
+    def late(*given):
+        time.sleep(delays.pop())
+        write(*given)
+
+    def in_step(sequence):
+        both_begun.wait()
+        yield sequence
+
+    monkeypatch.setattr(files, "write_group", late)
+    with ThreadPoolExecutor(2) as pool:
+        tries = [pool.submit(write_store, url, in_step(one), append=True) for one in SEQUENCES[1:3]]
+    (winner,) = (number for number, one in enumerate(tries, 1) if one.exception() is None)
+    assert_holds(SequenceStore.open(url), [SEQUENCES[0], SEQUENCES[winner]])
 
 
 @pytest.mark.parametrize("chunk", ["parts/*/c/0", "indexes/*/shape/c/0/0"])

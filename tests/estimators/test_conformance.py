@@ -13,10 +13,7 @@ NOT_FOR_SEQUENCES = {
     "check_estimators_empty_data_messages": "the ValueError speaks of channels, not features",
     "check_dtype_object": "a cell that is no number is a ValueError, like all bad input",
 }
-FLOAT32_KERNEL = dict.fromkeys(
-    ["check_methods_subset_invariance", "check_methods_sample_order_invariance"],
-    "float32 products hold to 1e-5, not 1e-7; tested apart",
-)
+FLOAT32_TOLERANCE = 1e-4
 
 
 class OnTables:
@@ -41,9 +38,15 @@ class Transformer(OnTables, CovarianceTransformer):
 
 @parametrize_with_checks(
     [Classifier({"kind": "covariance", "levels": 2}, width=1, C=10), Transformer(levels=2)],
-    expected_failed_checks=lambda one: (
-        NOT_FOR_SEQUENCES | (FLOAT32_KERNEL if is_classifier(one) else {})
-    ),
+    expected_failed_checks=lambda _: NOT_FOR_SEQUENCES,
+    xfail_strict=True,
 )
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    if is_classifier(estimator) and check.func.__name__.endswith("_invariance"):
+        # These regroup the rows, and a float32 product rounds by its shape.
+        def is_close(actual, desired, **_):
+            np.testing.assert_allclose(actual, desired, atol=FLOAT32_TOLERANCE)
+
+        for name in ("assert_allclose", "assert_allclose_dense_sparse"):
+            monkeypatch.setattr(f"sklearn.utils.estimator_checks.{name}", is_close)
     check(estimator)

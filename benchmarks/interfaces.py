@@ -182,8 +182,8 @@ def predictions() -> Iterator[list[str]]:
         loaded, frames = model.model_, [new.reshape(len(new), -1)]
         each = [partial(part.describe, frames, loaded.schema) for part in loaded.parts]
         with threadpool_limits(1):
-            describing = sum(seconds(one, 20) for one in each)
-        predicting = seconds(partial(model.predict, [new]), 20)
+            describing = sum(seconds(one, 200) for one in each)
+        predicting = seconds(partial(model.predict, [new]), 200)
         yield [
             descriptor or "The default recipe",
             f"{1e3 * describing:.1f}",

@@ -1,6 +1,7 @@
 """From distances between levels to a kernel between hierarchies: k = <M, K>."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -50,19 +51,24 @@ class WeightedKernel:
     base: BaseKernel
     weights: np.ndarray
 
-    @property
+    @cached_property
     def levels(self) -> np.ndarray:
         """The levels that have weight: the only ones whose vectors are needed."""
         return np.flatnonzero(self.weights.any(axis=0))
 
     def between(self, vectors: np.ndarray, points: Points) -> np.ndarray:
         """The kernel between two sets of rows at `levels`, skipping level pairs with no weight."""
-        weights = self.weights[np.ix_(self.levels, self.levels)].astype(np.float32)
         left = Points.of(vectors, points.origin)
         kernel = np.zeros((vectors.shape[1], points.vectors.shape[1]), np.float32)
-        for level, column in enumerate(weights.T):
-            partners = np.flatnonzero(column)
-            paired = left if len(partners) == len(column) else left.at(partners)
-            distances = squared_distances(paired, points.at(slice(level, level + 1)))[:, :, 0]
-            kernel += np.tensordot(column[partners], self.base(distances, out=distances), 1)
+        for level, (partners, weights) in enumerate(self._partners):
+            paired = left if len(partners) == len(vectors) else left.at(partners)
+            distances = squared_distances(paired, points.at(slice(level, level + 1)))
+            values = self.base(distances, out=distances).reshape(len(weights), -1)
+            kernel += (weights @ values).reshape(kernel.shape)
         return kernel
+
+    @cached_property
+    def _partners(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each of `levels`, the places among them of those it meets, and their weights."""
+        weights = self.weights[np.ix_(self.levels, self.levels)].astype(np.float32)
+        return [(np.flatnonzero(column), column[column != 0]) for column in weights.T]

@@ -97,14 +97,15 @@ class MediapipeReader(PoseReader):
 def _read_frames(path: Path) -> tuple[list[int], np.ndarray]:
     tree = read_json(path)
     tree = tree.get("frames") if isinstance(tree, dict) else tree
-    numbers, bodies = [], []
+    numbers, landmarks = [], []
     for place, frame in enumerate(checked(path, tree, list[_Frame], "MediaPipe frames")):
         for person in frame.people:
             numbers.append(place if frame.frame is None else frame.frame)
-            bodies.append([(p["x"], p["y"], p.get("z"), p.get("visibility")) for p in person])
-    if not bodies:
+            landmarks += person
+    if not landmarks:
         raise InputError(f"{path}: nobody is seen in any frame")
-    return numbers, np.array(bodies, float)
+    fields = [[one.get(field) for one in landmarks] for field in _Landmark.__annotations__]
+    return numbers, np.array(fields, float).T.reshape(len(numbers), len(JOINTS), -1)
 
 
 def _read_table(path: Path, table: Record) -> tuple[list[int], np.ndarray]:

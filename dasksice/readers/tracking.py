@@ -37,7 +37,8 @@ def main_bodies(
     check_shape(place, (length, len(layout.joints), layout.dimensions))
     points = np.full((length, people, len(skeleton.joints), skeleton.dimensions), np.nan)
     seen = _in_order(seen)
-    tracks = _Linker(place, seen).tracks()
+    is_alone = len(set(seen.ids)) == 1 and np.diff(seen.frames).all()
+    tracks = [list(range(len(seen.frames)))] if is_alone else _Linker(place, seen).tracks()
     kept = _chosen(tracks, seen)[:people] if len(tracks) > 1 else tracks
     for person, rows in enumerate(kept):
         points[seen.frames[rows], person] = seen.points[rows]
@@ -79,8 +80,6 @@ class _Linker:
     def tracks(self) -> list[list[int]]:
         """The rows of each body."""
         starts = np.flatnonzero(np.diff(self.frames)) + 1
-        if len(starts) + 1 == len(self.frames) and len(set(self.ids)) == 1:
-            return [list(range(len(self.frames)))]
         for rows in np.split(np.arange(len(self.frames)), starts):
             check_count(self.place, max(len(rows), len(self.all)), "bodies", MAX_BODIES)
             strangers: list[int] = []

@@ -28,8 +28,10 @@ class Machine:
 
     def margins(self, kernel: np.ndarray) -> np.ndarray:
         """(rows, classes, classes) margins in every duel, from the kernel against our rows."""
-        pull = _pulls(np.ascontiguousarray(kernel, np.float32), self.labels, self.duals)
-        return pull - pull.transpose(0, 2, 1) + self.intercepts
+        pulls = np.empty((len(kernel), *self.intercepts.shape))
+        for row, into in zip(self._against_duals(kernel), pulls, strict=True):
+            _pull(row, self.labels, self.duals, into)
+        return pulls - pulls.transpose(0, 2, 1) + self.intercepts
 
     def scores(self, kernel: np.ndarray) -> np.ndarray:
         """Each class's margin in its worst duel.
@@ -37,15 +39,16 @@ class Machine:
         A class that wins all its duels is the only one with a positive score, as under voting.
         Where votes would tie, the class that lost most narrowly comes first.
         """
-        margins, own = self.margins(kernel), np.arange(len(self.intercepts))
-        margins[:, own, own] = np.where(np.isneginf(self.intercepts.diagonal()), -np.inf, np.inf)
-        return margins.min(axis=2)
+        return _worst_margins(self._against_duals(kernel), self.labels, self.duals, self.intercepts)
 
     def coefficients(self) -> np.ndarray:
         """The (rows, duels) signed weight of each row in the duel of each two classes a < b."""
         firsts, seconds = np.triu_indices(len(self.intercepts), 1)
         duals, labels = self.duals.astype(np.float32), self.labels[:, None]
         return duals[:, seconds] * (labels == firsts) - duals[:, firsts] * (labels == seconds)
+
+    def _against_duals(self, kernel: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(kernel, np.float32)
 
 
 @dataclass(frozen=True)
@@ -61,11 +64,11 @@ class MixtureMachine(Machine):
     def subset(self, rows: np.ndarray) -> "Machine":
         return replace(self, mixtures=self.mixtures[rows])
 
-    def margins(self, kernel: np.ndarray) -> np.ndarray:
-        return super().margins(kernel @ self.mixtures)
-
     def coefficients(self) -> np.ndarray:
         return self.mixtures @ super().coefficients()
+
+    def _against_duals(self, kernel: np.ndarray) -> np.ndarray:
+        return super()._against_duals(kernel @ self.mixtures)
 
 
 @dataclass(frozen=True)
@@ -80,13 +83,28 @@ class LinearMachine:
 
 
 @jit
-def _pulls(kernel: np.ndarray, labels: np.ndarray, duals: np.ndarray) -> np.ndarray:
-    """(rows, classes, classes): how hard the first class pulls in its duel with the second."""
-    classes = duals.shape[1]
-    pulls = np.zeros((len(kernel), classes, classes))
-    support = [p for p in range(len(duals)) if duals[p].any()]
+def _pull(row: np.ndarray, labels: np.ndarray, duals: np.ndarray, pulls: np.ndarray) -> None:
+    """Set `pulls[a, b]` to how hard class a pulls at one `row` of the kernel in its duel with b."""
+    pulls[:] = 0
+    for p, value in enumerate(row):
+        own, weights = pulls[labels[p]], duals[p]
+        for rival in range(len(weights)):
+            own[rival] += value * weights[rival]
+
+
+@jit
+def _worst_margins(
+    kernel: np.ndarray, labels: np.ndarray, duals: np.ndarray, intercepts: np.ndarray
+) -> np.ndarray:
+    classes = len(intercepts)
+    scores, pulls = np.empty((len(kernel), classes)), np.empty((classes, classes))
     for row in range(len(kernel)):
-        for p in support:
-            for rival in range(classes):
-                pulls[row, labels[p], rival] += kernel[row, p] * duals[p, rival]
-    return pulls
+        _pull(kernel[row], labels, duals, pulls)
+        for a in range(classes):
+            # A class that had no rows loses even to itself.
+            worst = -np.inf if intercepts[a, a] == -np.inf else np.inf
+            for b in range(classes):
+                if b != a:
+                    worst = min(worst, pulls[a, b] - pulls[b, a] + intercepts[a, b])
+            scores[row, a] = worst
+    return scores

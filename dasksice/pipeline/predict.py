@@ -73,8 +73,8 @@ def _block_rows(model: Model, rows: int, task_room: int) -> int:
     shapes = [
         Shape(len(part.kernel.levels), n) for part, n in zip(model.parts, lengths, strict=True)
     ]
-    # A task also holds its rows' kernel against the support, and their margins in every duel.
-    row_bytes = 16 * model.training["support"] + 32 * len(model.classes) ** 2
+    # A task also holds its rows' kernel against the support.
+    row_bytes = 16 * model.training["support"]
     return max(
         1, min(block_rows(shapes, rows, task_room), task_room // (4 * row_bytes), -(-rows // 2))
     )

@@ -10,7 +10,11 @@ COMMANDS = [
     "tensors.py",
     "images_speed.py",
     "readers.py",
-    "ingest.py",
+    *(
+        f"ingest.py {interface} --shape {shape}"
+        for shape in ("200 111", "100 60", "100 6")
+        for interface in ("workers", "command")
+    ),
     "interfaces.py",
     "kernel.py",
     "workers.py",

@@ -8,13 +8,11 @@ from pydantic import Field
 
 from dasksice.descriptors.base import Description, Fitted, SeriesDescriptor
 from dasksice.features.schema import Schema
-from dasksice.features.timing import interpolated
-from dasksice.features.units import about_the_mean, learn_units
+from dasksice.features.units import learn_units
+from dasksice.numerics.periodogram import band_powers
 
 # Relative to white noise of a channel's usual variance, the power that counts as silence.
 _SILENCE = 1e-3
-# The share of a clip, at each end, that fades, so that its edges do not leak into every band.
-_FADE = 0.25
 
 
 class Spectrum(SeriesDescriptor):
@@ -42,28 +40,5 @@ class Spectrum(SeriesDescriptor):
         return {"gain": learn_units(clips, centred=True)["gain"], "edges": np.r_[0, centres, 0.5]}
 
     def transform(self, sequence: np.ndarray, schema: Schema, fitted: Fitted) -> Description:
-        swings = about_the_mean(self.prepare.apply(sequence, schema))[1] * fitted["gain"]
-        powers = band_powers(swings, fitted["edges"])
+        powers = band_powers(self.prepare.apply(sequence, schema), fitted["gain"], fitted["edges"])
         return Description(np.log(powers + _SILENCE, dtype=np.float32).reshape(1, -1), {})
-
-
-def band_powers(frames: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """(bands, channels): the periodogram's mean from each of the `edges` to the next but one."""
-    from scipy.fft import next_fast_len, rfft
-
-    half, taper = next_fast_len(len(frames), real=True), _taper(len(frames))
-    # Less the mean that the taper sees, which would leak into the lowest bands.
-    spectrum = rfft((frames - taper @ frames / taper.sum()) * taper[:, None], 2 * half, axis=0)
-    power = spectrum.real**2 + spectrum.imag**2
-    # The trapezoid rule, so that a band may be narrower than a bin.
-    areas = power.cumsum(axis=0) - power / 2
-    bins = 2 * half * edges
-    below = interpolated(areas, bins)
-    return (below[2:] - below[:-2]) / (bins[2:] - bins[:-2])[:, None]
-
-
-def _taper(length: int) -> np.ndarray:
-    """A Tukey window of unit energy."""
-    from_an_end = 0.5 - np.abs((np.arange(length) + 0.5) / length - 0.5)
-    window = np.sin(np.pi / 2 * np.minimum(from_an_end / _FADE, 1)) ** 2
-    return window / np.linalg.norm(window)

@@ -37,7 +37,7 @@ def evenly_paced(frames: np.ndarray, pace: float) -> np.ndarray:
         return frames
     times = np.cumsum(np.append(0, pace * distances / distances.mean() + 1 - pace))
     ticks = np.arange(len(frames))
-    return interpolated(frames, np.interp(ticks, times, ticks))
+    return _interpolated(frames, np.interp(ticks, times, ticks))
 
 
 def smoothed(frames: np.ndarray, sigma: float) -> np.ndarray:
@@ -55,14 +55,14 @@ def resampled(frames: np.ndarray, length: int) -> np.ndarray:
     """Stretch to `length` frames by interpolation, or shrink by averaging so nothing aliases."""
     count = len(frames)
     if count <= length:
-        return interpolated(frames, np.linspace(0, count - 1, length))
+        return _interpolated(frames, np.linspace(0, count - 1, length))
     totals = np.zeros((count + 1, frames.shape[1]))
     np.cumsum(frames - frames[0], axis=0, out=totals[1:])
-    at_edges = interpolated(totals, np.linspace(0, count, length + 1))
+    at_edges = _interpolated(totals, np.linspace(0, count, length + 1))
     return (at_edges[1:] - at_edges[:-1]) * (length / count) + frames[0]
 
 
-def interpolated(frames: np.ndarray, times: np.ndarray) -> np.ndarray:
+def _interpolated(frames: np.ndarray, times: np.ndarray) -> np.ndarray:
     earlier = times.astype(np.intp)
     before, after = frames[earlier], frames.take(earlier + 1, axis=0, mode="clip")
     return before + (after - before) * (times - earlier)[:, None]

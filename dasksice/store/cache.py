@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from dasksice.errors import InputError
 from dasksice.store import files
 from dasksice.store.blocks import Block
-from dasksice.store.fingerprints import fingerprint
+from dasksice.store.fingerprints import fingerprint, is_sound, sealed
 from dasksice.version import __version__
 
 STAGES = ("ingest", "learn", "extract", "gather", "kernel", "weights", "svm", "model", "scores")
@@ -96,10 +96,9 @@ class Journal:
         self._url = f"{family.url}/journal.json"
         self._entries: dict[str, Any] = {}
         self._due = time.monotonic() + _JOURNAL_SECONDS
-        with suppress(FileNotFoundError, ValueError):
-            entries, seal = files.read_json(self._url)
-            if seal == fingerprint(entries):
-                self._entries = entries
+        with suppress(AttributeError, FileNotFoundError, ValueError):
+            if is_sound(saved := files.read_json(self._url)):
+                self._entries = saved["entries"]
 
     def __call__(self, inputs: Any, compute: Callable[[], Any]) -> Any:
         key = fingerprint(inputs)
@@ -116,7 +115,7 @@ class Journal:
         self._save()
 
     def _save(self) -> None:
-        files.write_json(self._url, [self._entries, fingerprint(self._entries)], indent=None)
+        files.write_json(self._url, sealed({"entries": self._entries}), indent=None)
         self._due = time.monotonic() + _JOURNAL_SECONDS
 
 
